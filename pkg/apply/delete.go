@@ -1,0 +1,85 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+)
+
+// Ref names a child. A list of them, kept in status or a ConfigMap, is an inventory.
+type Ref struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+}
+
+// Key returns the child's namespace and name.
+func (r Ref) Key() client.ObjectKey { return client.ObjectKey{Namespace: r.Namespace, Name: r.Name} }
+
+func (r Ref) String() string { return r.Kind + " " + r.Name }
+
+// sameObject ignores the version, because one object is served under several.
+func (r Ref) sameObject(other Ref) bool {
+	kind, otherKind := metav1.TypeMeta{APIVersion: r.APIVersion, Kind: r.Kind}, metav1.TypeMeta{APIVersion: other.APIVersion, Kind: other.Kind}
+	return r.Key() == other.Key() && kind.GroupVersionKind().GroupKind() == otherKind.GroupVersionKind().GroupKind()
+}
+
+func refOf(obj *unstructured.Unstructured) Ref {
+	return Ref{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
+// RefOf returns the inventory entry of child.
+func (a *Applier) RefOf(child client.Object) (Ref, error) {
+	kind, err := apiutil.GVKForObject(child, a.env.Client.Scheme())
+	return Ref{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: child.GetNamespace(), Name: child.GetName()}, err
+}
+
+// Delete reads the child live and deletes it by UID if it is ours. It reports gone once nothing of ours has
+// that name, so also for someone else's object, which it leaves alone. Its dependants go in the background.
+func (a *Applier) Delete(ctx context.Context, owner client.Object, ref Ref, options ...Option) (gone bool, err error) {
+	a.applied.Remove(ref)
+	live, err := a.read(ctx, ref)
+	switch {
+	case meta.IsNoMatchError(err):
+		return true, nil
+	case err != nil:
+		return false, err
+	case live == nil || !a.owns(owner, live, settingsOf(options)):
+		return true, nil
+	case live.GetDeletionTimestamp() != nil:
+		return false, nil
+	}
+	if err := a.confirm(ctx, owner); err != nil {
+		return false, err
+	}
+	err = a.env.Client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	if client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("delete %s: %w", ref, err)
+	}
+	after, err := a.read(ctx, ref)
+	return err == nil && (after == nil || after.GetUID() != live.GetUID()), err
+}
+
+// Prune deletes the entries of inventory that are not desired, last first. It returns those whose deletion is
+// not confirmed yet, which must stay in the inventory.
+func (a *Applier) Prune(ctx context.Context, owner client.Object, inventory, desired []Ref, options ...Option) (lingering []Ref, err error) {
+	for _, ref := range slices.Backward(inventory) {
+		if slices.ContainsFunc(desired, ref.sameObject) {
+			continue
+		}
+		gone, deleteErr := a.Delete(ctx, owner, ref, options...)
+		if !gone {
+			lingering = slices.Insert(lingering, 0, ref)
+		}
+		err = errors.Join(err, deleteErr)
+	}
+	return lingering, err
+}

@@ -1,0 +1,121 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
+)
+
+// Option changes how a child is claimed.
+type Option func(*settings)
+
+type settings struct {
+	adopt        func(metav1.Object) bool
+	withoutForce bool
+}
+
+// AdoptIf also counts as ours an existing object that has no controller and that accept approves.
+func AdoptIf(accept func(live metav1.Object) bool) Option {
+	return func(s *settings) { s.adopt = accept }
+}
+
+// WithoutForce fails on a field that another manager holds, where the default takes it.
+func WithoutForce() Option {
+	return func(s *settings) { s.withoutForce = true }
+}
+
+func settingsOf(options []Option) settings {
+	var s settings
+	for _, option := range options {
+		option(&s)
+	}
+	return s
+}
+
+// ForeignError is returned for an object of the child's name that is not ours.
+type ForeignError struct {
+	// Controller is nil if the object has none.
+	Controller *metav1.OwnerReference
+}
+
+func (e *ForeignError) Error() string {
+	holder := "someone else"
+	if e.Controller != nil {
+		holder = e.Controller.Kind + " " + e.Controller.Name
+	}
+	return "exists and belongs to " + holder + "; delete it or use another name"
+}
+
+// owns accepts a child of any owner of this kind and name, since a restore or a recreation changes the UID.
+func (a *Applier) owns(owner client.Object, live *unstructured.Unstructured, s settings) bool {
+	controller := metav1.GetControllerOf(live)
+	if controller == nil {
+		return a.manages(live) || s.adopt != nil && s.adopt(live)
+	}
+	if owner == nil {
+		return false
+	}
+	kind, err := apiutil.GVKForObject(owner, a.env.Client.Scheme())
+	return err == nil && controller.Name == owner.GetName() &&
+		schema.FromAPIVersionAndKind(controller.APIVersion, controller.Kind).GroupKind() == kind.GroupKind()
+}
+
+func (a *Applier) manages(live *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == a.manager
+	})
+}
+
+// takeOver makes the predecessors' fields ours and points the child at the present owner, updating live.
+func (a *Applier) takeOver(ctx context.Context, owner client.Object, live *unstructured.Unstructured, s settings) error {
+	if !a.owns(owner, live, s) {
+		return &ForeignError{Controller: metav1.GetControllerOf(live)}
+	}
+	before := live.DeepCopy()
+	if err := csaupgrade.UpgradeManagedFields(live, sets.New(a.predecessors...), a.manager); err != nil {
+		return fmt.Errorf("take over the older operator's fields: %w", err)
+	}
+	if controller := metav1.GetControllerOf(live); controller != nil && controller.UID != owner.GetUID() {
+		references := live.GetOwnerReferences()
+		references[slices.IndexFunc(references, func(r metav1.OwnerReference) bool { return r.UID == controller.UID })].UID = owner.GetUID()
+		live.SetOwnerReferences(references)
+	}
+	if equality.Semantic.DeepEqual(before, live) {
+		return nil
+	}
+	if err := a.confirm(ctx, owner); err != nil {
+		return err
+	}
+	return a.env.Client.Patch(ctx, live, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}
+
+// confirm keeps a stale view from restoring an old spec, or from tying a child to an owner that is gone,
+// which would have the garbage collector delete it.
+func (a *Applier) confirm(ctx context.Context, owner client.Object) error {
+	if owner == nil {
+		return nil
+	}
+	kind, err := apiutil.GVKForObject(owner, a.env.Client.Scheme())
+	if err != nil {
+		return err
+	}
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(kind)
+	err = a.env.Live.Get(ctx, client.ObjectKeyFromObject(owner), live)
+	if apierrors.IsNotFound(err) || err == nil && (live.UID != owner.GetUID() || live.Generation != owner.GetGeneration()) {
+		return lifecycle.ErrStale
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	clientconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/quintet-ops/quintet/pkg/version"
+)
+
+const (
+	firstRetry = 50 * time.Millisecond
+	lastRetry  = 30 * time.Second
+)
+
+// Main runs the operator until it is signalled, and exits the process on failure.
+func Main(d Definition) {
+	if err := run(d); err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", d.Name, err)
+		os.Exit(1)
+	}
+}
+
+func run(d Definition) error {
+	options, err := d.Parse(flag.CommandLine, os.Args[1:])
+	if err != nil {
+		return err
+	}
+	if options.PrintVersion {
+		fmt.Println(d.Name, version.String())
+		return nil
+	}
+	logger := zap.New(zap.UseFlagOptions(&options.Log))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	restConfig, err := clientconfig.GetConfig()
+	if err != nil {
+		return fmt.Errorf("find the cluster (outside a pod, pass --kubeconfig): %w", err)
+	}
+	ctx := signals.SetupSignalHandler()
+	mgr, err := d.NewManager(ctx, restConfig, options, logger)
+	if err != nil {
+		return err
+	}
+	logger.Info("Starting", "version", version.String(), "namespaces", options.Namespaces)
+	return mgr.Start(ctx)
+}
+
+// NewManager returns a manager that holds the operator's controllers and is ready to start.
+func (d Definition) NewManager(ctx context.Context, restConfig *rest.Config, o Options, logger logr.Logger) (manager.Manager, error) {
+	options, err := d.managerOptions(o, logger)
+	if err != nil {
+		return nil, err
+	}
+	restConfig = rest.CopyConfig(restConfig)
+	restConfig.QPS = -1 // The API server's own fairness does this job better.
+	mgr, err := manager.New(restConfig, options)
+	if err != nil {
+		return nil, fmt.Errorf("connect to the cluster: %w", err)
+	}
+	controllers, err := d.Controllers(ctx, Env{
+		Client:     mgr.GetClient(),
+		Live:       mgr.GetAPIReader(),
+		Indexer:    mgr.GetFieldIndexer(),
+		Events:     mgr.GetEventRecorder(d.Name),
+		Clock:      clock.RealClock{},
+		Outside:    Measure,
+		Config:     restConfig,
+		Namespaces: o.Namespaces,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("set up the controllers (are the CRDs installed?): %w", err)
+	}
+	for _, c := range controllers {
+		if err := register(mgr, c); err != nil {
+			return nil, fmt.Errorf("set up the controller of %T: %w", c.For, err)
+		}
+	}
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("cache", cacheSynced(mgr.GetCache())))
+}
+
+func (d Definition) managerOptions(o Options, logger logr.Logger) (manager.Options, error) {
+	scheme, err := d.Scheme()
+	options := manager.Options{
+		Scheme: scheme,
+		Logger: logger,
+		Cache: cache.Options{
+			DefaultTransform:            cache.TransformStripManagedFields(),
+			ReaderFailOnMissingInformer: true,
+		},
+		Metrics:                       metricsserver.Options{BindAddress: o.MetricsAddress, SecureServing: o.MetricsSecure},
+		HealthProbeBindAddress:        o.ProbeAddress,
+		PprofBindAddress:              o.PprofAddress,
+		LeaderElection:                o.LeaderElect,
+		LeaderElectionID:              d.LeaseName(o.Namespaces),
+		LeaderElectionNamespace:       o.LeaseNamespace,
+		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 &o.LeaseDuration,
+		RenewDeadline:                 &o.RenewDeadline,
+		RetryPeriod:                   &o.RetryPeriod,
+		Controller: config.Controller{
+			MaxConcurrentReconciles: o.MaxConcurrentReconciles,
+			ReconciliationTimeout:   o.ReconcileTimeout,
+			EnableWarmup:            &o.LeaderElect,
+			// Tests start several managers in one process.
+			SkipNameValidation: new(true),
+		},
+	}
+	if o.MetricsSecure {
+		options.Metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
+	if d.Cache != nil {
+		options.Cache.ByObject = d.Cache(o)
+	}
+	if len(o.Namespaces) > 0 {
+		options.Cache.DefaultNamespaces = map[string]cache.Config{}
+		for _, namespace := range o.Namespaces {
+			options.Cache.DefaultNamespaces[namespace] = cache.Config{}
+		}
+	}
+	return options, err
+}
+
+func register(mgr manager.Manager, c Controller) error {
+	b := builder.ControllerManagedBy(mgr).For(c.For, c.ForOptions...).WithOptions(controller.Options{
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, lastRetry),
+	})
+	if c.Watch != nil {
+		if err := c.Watch(mgr, b); err != nil {
+			return err
+		}
+	}
+	return b.Complete(c.Reconciler)
+}
+
+func cacheSynced(c cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !c.WaitForCacheSync(ctx) {
+			return errors.New("the cache is not filled yet")
+		}
+		return nil
+	}
+}

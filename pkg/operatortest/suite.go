@@ -1,0 +1,81 @@
+package operatortest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"testing"
+
+	"github.com/quintet-ops/quintet/pkg/operator"
+)
+
+// Suite shares one control plane among the tests of a package. It starts with the first test that needs it.
+//
+//	var suite = &operatortest.Suite{Operator: controller.Definition}
+//
+//	func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
+type Suite struct {
+	// Operator returns a new Definition on each call, since flags are bound into it.
+	Operator func() operator.Definition
+	// CRDPaths are further CRDs to install.
+	CRDPaths []string
+	// Values are --set arguments for the chart, whose RBAC the operator runs under.
+	Values []string
+	// ChartNamespace is where the chart is installed; by default quintet-system.
+	ChartNamespace string
+
+	once    sync.Once
+	plane   *ControlPlane
+	account *Cluster
+	err     error
+}
+
+// Run runs the tests and stops the control plane.
+func (s *Suite) Run(m *testing.M) int {
+	code := m.Run()
+	if s.plane != nil {
+		if err := s.plane.Stop(); err != nil {
+			fmt.Fprintln(os.Stderr, "stop the control plane:", err)
+			return 1
+		}
+	}
+	return code
+}
+
+// ControlPlane returns the shared control plane.
+func (s *Suite) ControlPlane(t TB) *ControlPlane {
+	t.Helper()
+	s.once.Do(func() { s.err = s.start(context.WithoutCancel(t.Context())) })
+	if s.err != nil {
+		t.Fatalf("%v", s.err)
+	}
+	return s.plane
+}
+
+// Account returns access as the chart's service account.
+func (s *Suite) Account(t TB) *Cluster {
+	t.Helper()
+	s.ControlPlane(t)
+	return s.account
+}
+
+// User returns a user with a namespace of their own, so that tests can run in parallel.
+func (s *Suite) User(t TB) *User {
+	t.Helper()
+	return s.ControlPlane(t).NewUser(t, "")
+}
+
+func (s *Suite) start(ctx context.Context) (err error) {
+	definition := s.Operator()
+	if s.plane, err = StartControlPlane(ctx, []operator.Definition{definition}, s.CRDPaths...); err != nil {
+		return err
+	}
+	if !hasChart(definition) {
+		s.account = s.plane.Cluster
+		return nil
+	}
+	s.account, err = s.plane.InstallRBAC(ctx, definition.Name, cmp.Or(s.ChartNamespace, "quintet-system"), s.Values...)
+	return err
+}
