@@ -1,0 +1,110 @@
+# DOMAINS narrows every target to some operators: make test DOMAINS=mysql
+ALL_DOMAINS := $(patsubst cmd/%-operator,%,$(wildcard cmd/*-operator))
+DOMAINS ?= $(ALL_DOMAINS)
+BINARIES := $(notdir $(wildcard $(DOMAINS:%=cmd/%-*)))
+ifeq ($(DOMAINS),$(ALL_DOMAINS))
+PACKAGES ?= ./...
+else
+PACKAGES ?= $(patsubst %,./%/...,$(wildcard $(foreach d,$(DOMAINS),cmd/$d-* pkg/$d test/*/$d)))
+endif
+
+ifndef VERSION
+VERSION := $(shell hack/version.sh)
+endif
+REGISTRY ?= localhost/quintet
+GO_BUILD := go build -ldflags '-s -w -X github.com/quintet-ops/quintet/pkg/version.stamped=$(VERSION)'
+
+# One set of flags for building, vetting and linting, so that they share the build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export VERSION REGISTRY DOMAINS
+
+RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
+GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout=30m $(TEST_FLAGS)
+TAGS := e2e,full
+
+# tool gives the path of a program that hack/tools.txt pins under its own name.
+tool = .tools/$1/bin/$1
+INSTALL := hack/install-tools.sh
+TEST_TOOLS := kubernetes etcd helm helm-3
+GENERATED := '*zz_generated*' '*.pb.go' 'charts/*/files/*' 'charts/*/values.schema.json' 'charts/*/templates/_common.tpl' 'docs/api/*'
+
+.DEFAULT_GOAL := build
+.NOTPARALLEL:
+
+# A domain's file may add to TEST_TOOLS, and add prerequisites to test-tools, test-full, lint and generate.
+include $(wildcard $(DOMAINS:%=hack/make/%.mk))
+
+.PHONY: help build demo test-tools test test-full test-faults bench lint generate check-generated images push dist cluster cluster-down e2e clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 17
+
+build: ## Static binaries into bin/
+	$(GO_BUILD) -o bin/ $(BINARIES:%=./cmd/%)
+
+test-tools:
+	@$(INSTALL) $(TEST_TOOLS)
+
+demo: test-tools build ## The operators on an embedded control plane; KEEP=1 stays up
+	@go build -o .tools/built/demo ./test/demo
+	@exec .tools/built/demo $(if $(filter-out 0,$(KEEP)),-keep) $(DOMAINS)
+
+test: test-tools ## Unit, property and integration tests
+	$(GO_TEST) $(PACKAGES)
+
+test-full: test ## Also the other MySQL and Kubernetes versions
+	@$(INSTALL) kubernetes-1.30
+	QUINTET_KUBERNETES=kubernetes-1.30 go test -short -count=1 -timeout=30m $(TEST_FLAGS) $(PACKAGES)
+
+test-faults: test-tools ## Every fault point of every scenario; REPLAY=name runs one
+	@hack/test-faults.sh '$(REPLAY)' $(PACKAGES)
+
+BENCH ?= .
+bench: test-tools build ## Benchmarks beside their floor; BENCH=regexp picks some
+	go test -p=1 -run='^$$' -bench='$(BENCH)' -benchtime=1x -timeout=2h $(patsubst %,./%,$(wildcard $(DOMAINS:%=test/bench/%)))
+
+lint: ## go vet and the linters
+	@$(INSTALL) golangci-lint shellcheck actionlint
+	go vet -tags $(TAGS) $(PACKAGES)
+	$(call tool,golangci-lint) run --allow-serial-runners --build-tags $(TAGS) $(PACKAGES)
+	$(call tool,shellcheck) .ci/run $(shell find hack test -name '*.sh')
+	PATH="$(CURDIR)/.tools/shellcheck/bin:$$PATH" $(call tool,actionlint) .github/workflows/*.yaml
+
+generate: $(DOMAINS:%=generate-%) ## CRDs, RBAC, deep copies, protobuf, chart commons, API reference
+
+generate-%:
+	@$(INSTALL) controller-gen crd-ref-docs
+	$(call tool,controller-gen) object crd paths=./pkg/$*/api/... output:crd:dir=charts/$*-operator/files/crds
+	$(call tool,controller-gen) rbac:roleName=$*-operator paths=./pkg/$*/controller/... output:rbac:dir=charts/$*-operator/files
+	go run ./hack/chartgen $*-operator
+	@mkdir -p docs/api
+	$(call tool,crd-ref-docs) --log-level=error --config=hack/api-reference.yaml --renderer=markdown --source-path=pkg/$*/api --output-path=docs/api/$*.md
+
+check-generated: generate ## Fail if a generated file or go.mod is stale
+	go mod tidy -diff
+	@stale=$$(git status --porcelain -- $(GENERATED)); [ -z "$$stale" ] || { echo "Run make generate and commit:"; echo "$$stale"; exit 1; }
+
+images: build ## An image per binary, with docker, podman or buildah
+	hack/images.sh build $(BINARIES)
+
+push: images ## Push the images to REGISTRY
+	hack/images.sh push $(BINARIES)
+
+dist: ## Archives, packaged charts and checksums into dist/
+	@$(INSTALL) helm
+	GO_BUILD="$(GO_BUILD)" hack/dist.sh $(BINARIES)
+
+cluster: ## A real one-node cluster without Docker; needs root
+	@hack/node/cluster.sh up
+
+cluster-down: ## Remove that cluster
+	@hack/node/cluster.sh down
+
+e2e: ## Charts and images on that cluster, or on E2E_KUBECONFIG with REGISTRY
+	@hack/e2e.sh check
+	@$(MAKE) --no-print-directory test-tools build
+	@hack/e2e.sh run $(TEST_FLAGS)
+
+clean: ## Remove what was built, but not the tools
+	rm -rf bin dist artifacts .demo
