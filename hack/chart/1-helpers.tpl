@@ -54,6 +54,9 @@ labels:
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := set $crd.metadata "labels" (merge (default dict $crd.metadata.labels) (include "quintet.labels" $ | fromYaml)) }}
+{{- /* With these, Helm adopts a CRD that was applied ahead of it, as in a migration. */}}
+{{- $_ := set $crd.metadata.annotations "meta.helm.sh/release-name" $.Release.Name }}
+{{- $_ := set $crd.metadata.annotations "meta.helm.sh/release-namespace" $.Release.Namespace }}
 {{- if $.Values.crds.keep }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
 {{- $_ := set $crd.metadata.annotations "argocd.argoproj.io/sync-options" "Delete=false,Prune=false" }}

@@ -25,8 +25,12 @@ import (
 // PausedAnnotation, set to "true", stops all work on a resource, its deletion included.
 const PausedAnnotation = "quintet.dev/paused"
 
-// staleRetry is short because the cache lags by milliseconds. Our own writes raise no event to wait for.
-const staleRetry = 50 * time.Millisecond
+const (
+	// staleRetry is short because the cache lags by milliseconds. Our own writes raise no event to wait for.
+	staleRetry = 50 * time.Millisecond
+	// longestStaleRetry bounds what a pass may ask for instead, when it is an outside system that lags.
+	longestStaleRetry = time.Second
+)
 
 // Object is a resource with standard conditions.
 type Object interface {
@@ -77,7 +81,9 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 	switch {
 	case isStale(err):
 		log.FromContext(ctx).V(1).Info("Repeating a pass that saw old data", "cause", err.Error())
-		return reconcile.Result{RequeueAfter: staleRetry}, nil
+		if pass.requeue == 0 || pass.requeue > longestStaleRetry {
+			pass.requeue = staleRetry
+		}
 	case err != nil:
 		return reconcile.Result{}, err
 	}

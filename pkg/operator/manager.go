@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -76,6 +77,7 @@ func (d Definition) NewManager(ctx context.Context, restConfig *rest.Config, o O
 		return nil, err
 	}
 	restConfig = rest.CopyConfig(restConfig)
+	restConfig.Host = cmp.Or(o.APIServer, restConfig.Host)
 	restConfig.QPS = -1 // The API server's own fairness does this job better.
 	mgr, err := manager.New(restConfig, options)
 	if err != nil {

@@ -28,8 +28,10 @@ type Options struct {
 	MaxConcurrentReconciles int
 	// ReconcileTimeout bounds one pass. An operator with longer passes raises it in Definition.Complete.
 	ReconcileTimeout time.Duration
-	Log              zap.Options
-	PrintVersion     bool
+	// APIServer replaces the address in the kubeconfig. No common flag sets it.
+	APIServer    string
+	Log          zap.Options
+	PrintVersion bool
 }
 
 // Parse reads the command line into Options and into the operator's own flags.

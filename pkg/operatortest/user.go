@@ -1,7 +1,6 @@
 package operatortest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -24,16 +23,6 @@ import (
 
 // patience bounds every wait. It is generous, because it is only spent by a test that fails.
 const patience = 2 * time.Minute
-
-// TB is the part of testing.TB that the demo can supply too.
-type TB interface {
-	Helper()
-	Context() context.Context
-	Cleanup(func())
-	Failed() bool
-	Logf(format string, args ...any)
-	Fatalf(format string, args ...any)
-}
 
 // User acts on a cluster and fails the test on any error. Objects without a namespace get the user's.
 type User struct {

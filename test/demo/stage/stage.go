@@ -7,11 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/quintet-ops/quintet/pkg/operator"
@@ -66,43 +62,35 @@ func (s *Stage) Export(name, value string) {
 func Run(keep bool, parts ...Part) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	show, end := context.WithCancel(ctx)
-	r := &run{ctx: show}
-	r.step(func() { play(r, keep, parts) })
-	fmt.Println("\n==> Cleaning up")
-	end()
-	for _, cleanup := range slices.Backward(r.cleanups) {
-		r.step(cleanup)
-	}
-	if r.Failed() {
-		return errors.New("the demo failed")
-	}
-	return nil
+	return operatortest.Scoped(ctx, func(t operatortest.TB) {
+		defer fmt.Println("\n==> Cleaning up")
+		play(t, keep, parts)
+	})
 }
 
-func play(r *run, keep bool, parts []Part) {
+func play(t operatortest.TB, keep bool, parts []Part) {
 	var operators []operator.Definition
 	for _, part := range parts {
 		operators = append(operators, part.Operator)
 	}
 	fmt.Println("==> Starting a real etcd and kube-apiserver on loopback. There is no kubelet: the demo plays it.")
-	plane, err := operatortest.StartControlPlane(r.ctx, operators)
+	plane, err := operatortest.StartControlPlane(t.Context(), operators)
 	if err != nil {
-		r.Fatalf("%v", err)
+		t.Fatalf("%v", err)
 	}
-	r.Cleanup(func() {
+	t.Cleanup(func() {
 		if err := plane.Stop(); err != nil {
-			r.Fatalf("%v", err)
+			t.Fatalf("%v", err)
 		}
 	})
-	s := &Stage{User: plane.NewUser(r, "default"), Plane: plane}
+	s := &Stage{User: plane.NewUser(t, "default"), Plane: plane}
 	for _, part := range parts {
 		fmt.Printf("\n======== %s ========\nSimulated: %s\n", part.Operator.Name, part.Simulated)
 		part.Show(s)
 	}
 	if keep {
 		s.handOver()
-		<-r.ctx.Done()
+		<-t.Context().Done()
 	}
 }
 
@@ -116,39 +104,4 @@ func (s *Stage) handOver() {
 	s.Must(os.WriteFile(dir+"/kubeconfig", kubeconfig, 0o600))
 	s.Must(os.WriteFile(dir+"/env", []byte(strings.Join(s.env, "")+path), 0o600))
 	s.Say("The demo stays up. In another shell, run `. .demo/env` and use kubectl. Ctrl-C here ends it.")
-}
-
-// run gives the test helpers what they need of a test.
-type run struct {
-	ctx      context.Context
-	failed   atomic.Bool
-	mu       sync.Mutex
-	cleanups []func()
-}
-
-// step runs f in a goroutine of its own, which Fatalf may end.
-func (r *run) step(f func()) {
-	var done sync.WaitGroup
-	done.Go(f)
-	done.Wait()
-}
-
-func (r *run) Helper()                  {}
-func (r *run) Context() context.Context { return r.ctx }
-func (r *run) Failed() bool             { return r.failed.Load() }
-
-func (r *run) Cleanup(f func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.cleanups = append(r.cleanups, f)
-}
-
-func (r *run) Logf(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, format+"\n", args...)
-}
-
-func (r *run) Fatalf(format string, args ...any) {
-	r.failed.Store(true)
-	r.Logf(format, args...)
-	runtime.Goexit()
 }

@@ -1,0 +1,257 @@
+package faults
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	// maxRounds is far more than any step needs; an operator that reaches it writes forever.
+	maxRounds = 60
+	// staleRounds is how long a stale view lasts: enough to act on it, and then to act on it again.
+	staleRounds = 2
+	// horizon is the longest requeue that the harness waits for by itself, as Launch.NoPolling does.
+	horizon = time.Second
+)
+
+func (r *Run) step(step stepRecord, action func(), until []func() error) {
+	i := len(r.record.steps)
+	r.start()
+	r.locked(func() { r.record.steps = append(r.record.steps, step) })
+	var stale snapshot
+	if r.point.is(perturbStale, skewed, i) {
+		stale = r.snapshot()
+	}
+	action()
+	switch {
+	case r.point.is(perturbMissed, "", i):
+		return
+	case r.point.is(perturbStale, lagging, i):
+		stale = r.snapshot()
+	case r.point.is(perturbStale, toAction, i):
+		r.past = r.snapshot()
+	}
+	r.locked(func() { r.counting = true })
+	r.staleRounds(stale, r.point.variant == skewed)
+	r.converge(i, until)
+	r.locked(func() { r.counting = false })
+
+	if r.past != nil && !step.given {
+		r.restart()
+		r.staleRounds(r.past, false)
+		r.converge(i, until)
+	}
+	if r.point.is(perturbStale, toResult, i) {
+		r.past = r.snapshot()
+	}
+}
+
+func (r *Run) start() {
+	switch {
+	case r.process != nil || r.manager != nil:
+	case r.point.perturbation == perturbManager:
+		r.manager = r.harness.Suite.Start(r.User, r.Launch)
+		r.locked(func() { r.written = r.ref.written.Clone() })
+	default:
+		r.restart()
+	}
+}
+
+// converge drives the operator until it rests in the expected state, which it records.
+func (r *Run) converge(step int, until []func() error) {
+	deadline := time.Now().Add(cmp.Or(r.harness.Patience, time.Minute))
+	for {
+		r.settle()
+		err := r.verify(step, until)
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			r.T.Fatalf("after step %q: %v\n%s", r.record.steps[step].name, err, r.lastErrors())
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (r *Run) verify(step int, until []func() error) error {
+	for _, holds := range until {
+		if err := holds(); err != nil {
+			return err
+		}
+	}
+	got, err := r.state()
+	if err != nil {
+		return err
+	}
+	r.locked(func() { r.record.steps[step].state = got })
+	if r.ref == nil {
+		return nil
+	}
+	return r.ref.compare(r, step, got)
+}
+
+// settle runs rounds until one changes nothing and asks for no prompt requeue.
+func (r *Run) settle() {
+	if r.manager != nil {
+		r.syncWorld()
+		return
+	}
+	for range maxRounds {
+		before := r.writeCount()
+		changed := r.syncWorld()
+		requeue := r.round(nil, false)
+		if r.process.dead.Load() {
+			r.restart()
+			continue
+		}
+		if !changed && r.writeCount() == before {
+			if requeue == 0 {
+				return
+			}
+			// Stand-ins may run on real time, so a little of the wait is real.
+			slept := min(requeue, 50*time.Millisecond)
+			time.Sleep(slept)
+			r.Clock.advance(requeue - slept)
+		}
+	}
+	writes := r.record.steps[len(r.record.steps)-1].writes
+	r.T.Fatalf("no rest after %d rounds; the last writes:\n%s\n%s", maxRounds, strings.Join(writes[max(0, len(writes)-6):], "\n"), r.lastErrors())
+}
+
+func (r *Run) staleRounds(stale snapshot, ownKindFresh bool) {
+	for i := 0; stale != nil && i < staleRounds; i++ {
+		r.round(stale, ownKindFresh)
+	}
+}
+
+// round gives each object one pass, and returns the shortest prompt requeue that was asked for.
+func (r *Run) round(stale snapshot, ownKindFresh bool) (requeue time.Duration) {
+	r.process.errors = nil
+	r.view.refresh()
+	defer r.view.show(nil)
+	for _, loop := range r.process.loops {
+		if shown := stale; ownKindFresh {
+			r.view.show(shown.without(loop.kind))
+		} else {
+			r.view.show(shown)
+		}
+		for _, key := range r.keys(loop) {
+			if after := r.process.pass(loop, key); after > 0 && after <= horizon && (requeue == 0 || after < requeue) {
+				requeue = after
+			}
+			var broken error
+			r.locked(func() { broken = r.broken })
+			r.Must(broken)
+			if r.process.dead.Load() {
+				return 0
+			}
+		}
+	}
+	return requeue
+}
+
+// keys returns the objects in view, and once more each that has left it.
+func (r *Run) keys(l *loop) []client.ObjectKey {
+	objects, err := r.view.objects(r.T.Context(), l.kind)
+	r.Must(err)
+	var keys []client.ObjectKey
+	present := map[client.ObjectKey]bool{}
+	for _, obj := range objects {
+		keys, present[client.ObjectKeyFromObject(obj)] = append(keys, client.ObjectKeyFromObject(obj)), true
+	}
+	for key := range l.seen {
+		if !present[key] {
+			keys = append(keys, key)
+		}
+	}
+	l.seen = present
+	return keys
+}
+
+func (r *Run) syncWorld() bool {
+	changed := r.collectGarbage()
+	for _, world := range r.worlds {
+		worldChanged, err := world.Sync(r.T.Context())
+		r.Must(err)
+		changed = changed || worldChanged
+	}
+	return changed
+}
+
+// collectGarbage does at once what Kubernetes' collector would do at a time of its choosing.
+func (r *Run) collectGarbage() (changed bool) {
+	all := r.snapshot()
+	alive := map[string]bool{}
+	for _, objects := range all {
+		for _, obj := range objects {
+			alive[string(obj.GetUID())] = true
+		}
+	}
+	for _, objects := range all {
+		for _, obj := range objects {
+			owners := obj.GetOwnerReferences()
+			if len(owners) != 1 || alive[string(owners[0].UID)] || obj.GetDeletionTimestamp() != nil {
+				continue
+			}
+			owner := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: owners[0].APIVersion, Kind: owners[0].Kind}}
+			err := r.Client.Get(r.T.Context(), client.ObjectKey{Namespace: obj.GetNamespace(), Name: owners[0].Name}, owner)
+			if apierrors.IsNotFound(err) || err == nil && owner.UID != owners[0].UID {
+				err = r.Client.Delete(r.T.Context(), obj, client.Preconditions{ResourceVersion: new(obj.GetResourceVersion())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+				changed = true
+			}
+			if !apierrors.IsConflict(err) {
+				r.Must(client.IgnoreNotFound(err))
+			}
+		}
+	}
+	return changed
+}
+
+// finish applies the oracles that concern the whole run.
+func (r *Run) finish() {
+	if len(r.record.steps) == 0 {
+		r.T.Fatalf("the scenario has no step")
+	}
+	if r.manager != nil {
+		r.manager.RequireRest()
+		return
+	}
+	if r.point.perturbation == perturbCrash && !r.crashed {
+		r.T.Fatalf("the crash point was not reached: the step's writes differ from run to run, here:\n%s", strings.Join(r.record.steps[r.point.step].writes, "\n"))
+	}
+	r.restart()
+	before := r.writeCount()
+	r.round(nil, false)
+	if r.writeCount() != before {
+		r.T.Fatalf("a restarted operator wrote at rest: %s", r.process.lastWrite)
+	}
+	r.record.written = r.written
+	if r.ref != nil {
+		r.Must(r.ref.compareEffects(r))
+	}
+}
+
+func (r *Run) lastErrors() string {
+	if r.process == nil || len(r.process.errors) == 0 {
+		return ""
+	}
+	return fmt.Sprint("errors of the last round:\n", errors.Join(r.process.errors...))
+}
+
+func (r *Run) writeCount() (n int) {
+	r.locked(func() { n = r.writes })
+	return n
+}
+
+func (r *Run) locked(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f()
+}
