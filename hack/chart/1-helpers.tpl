@@ -39,10 +39,21 @@ labels:
   {{- include "quintet.labels" . | nindent 2 }}
 {{- end -}}
 
+{{/* A value as text. Helm reads an unquoted number as a float, which it would print as 2.0260101e+07. */}}
+{{- define "quintet.text" -}}
+{{ if kindIs "float64" . }}{{ int64 . }}{{ else }}{{ . }}{{ end }}
+{{- end -}}
+
+{{- define "quintet.namespaces" -}}
+{{- $names := list }}
+{{- range include "operator.namespaces" . | fromJsonArray }}{{ $names = append $names (include "quintet.text" .) }}{{ end -}}
+{{ uniq $names | join "," }}
+{{- end -}}
+
 {{/* The image of the named binary. Takes (list $ "binary"). */}}
 {{- define "quintet.imageOf" -}}
 {{- $ := index . 0 -}}
-{{ $.Values.image.registry | trimSuffix "/" }}/{{ index . 1 }}:{{ default $.Chart.AppVersion $.Values.image.tag | toString }}
+{{ $.Values.image.registry | trimSuffix "/" }}/{{ index . 1 }}:{{ include "quintet.text" (default $.Chart.AppVersion $.Values.image.tag) }}
 {{- end -}}
 
 {{- define "quintet.image" -}}

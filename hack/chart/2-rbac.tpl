@@ -5,7 +5,7 @@
 {{- $namespace := index . 2 }}
 {{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
 {{- $metadata := dict "name" $name "labels" (include "quintet.labels" $ | fromYaml) }}
-{{- with $namespace }}{{ $_ := set $metadata "namespace" (toString .) }}{{ end }}
+{{- with $namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
@@ -52,7 +52,7 @@ metadata:
 {{- if .Values.rbac.create }}
 {{- $kernel := include "quintet.kernelRules" . | fromYaml }}
 {{- $rules := concat (.Files.Get "files/role.yaml" | fromYaml).rules $kernel.events .Values.rbac.extraRules }}
-{{- range include "operator.namespaces" . | fromJsonArray | uniq | default (list "") }}
+{{- range include "quintet.namespaces" . | splitList "," }}
 {{- include "quintet.role" (list $ "" . $rules) }}
 {{- end }}
 {{- if .Values.leaderElection.enabled }}

@@ -9,8 +9,8 @@
 - --leader-elect-renew-deadline={{ .renewDeadline }}
 - --leader-elect-retry-period={{ .retryPeriod }}
 {{- end }}
-{{- with include "operator.namespaces" . | fromJsonArray }}
-- --watch-namespaces={{ join "," . }}
+{{- with include "quintet.namespaces" . }}
+- --watch-namespaces={{ . }}
 {{- end }}
 {{- end -}}
 
