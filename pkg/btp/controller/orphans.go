@@ -1,0 +1,94 @@
+package controller
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+const (
+	orphansName   = "sap-btp-operator-orphans"
+	orphansKey    = "orphans.csv"
+	orphansHeader = "kind,namespace,name,id\n"
+	// orphansLabel finds all the ConfigMaps of the list. They lack the module's labels, because they outlive it.
+	orphansLabel = "quintet.dev/btp-orphans"
+	// maxOrphansBytes is below the 1 MiB that a ConfigMap holds.
+	maxOrphansBytes = 900 << 10
+)
+
+// recordOrphans adds the objects to the list of orphans, which goes on in a further ConfigMap when one is full.
+func (w *work) recordOrphans(ctx context.Context, objects []unstructured.Unstructured) error {
+	var rows []string
+	for i := range objects {
+		rows = append(rows, orphanRow(&objects[i]))
+	}
+	for part := 1; len(rows) > 0; part++ {
+		list := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace(), Name: orphansName}}
+		if part > 1 {
+			list.Name = fmt.Sprintf("%s-%d", orphansName, part)
+		}
+		if err := w.env.Live.Get(ctx, client.ObjectKeyFromObject(list), list); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("read ConfigMap %s: %w", list.Name, err)
+		}
+		var added []string
+		if added, rows = addRows(list, rows); len(added) == 0 {
+			continue
+		}
+		switch err := w.save(ctx, list); {
+		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err) && !exists(list):
+			// The deletion must finish even so.
+			log.FromContext(ctx).Error(err, "Only this log keeps what is orphaned in SAP BTP", "orphans", slices.Concat(added, rows))
+			return nil
+		case err != nil:
+			return fmt.Errorf("write ConfigMap %s: %w", list.Name, err)
+		}
+		w.pass.Warn(eventRemoteOrphaned, "Instances or bindings stay behind in SAP BTP; ConfigMap %s lists them with their IDs", client.ObjectKeyFromObject(list))
+	}
+	return nil
+}
+
+// addRows appends the rows that the list lacks, as far as they fit, and returns those that do not.
+func addRows(list *corev1.ConfigMap, rows []string) (added, rest []string) {
+	content := list.Data[orphansKey]
+	if content == "" {
+		content = orphansHeader
+	}
+	listed, size := sets.New(slices.Collect(strings.Lines(content))...), len(content)
+	for _, row := range rows {
+		switch {
+		case listed.Has(row):
+		case size+len(row) > maxOrphansBytes:
+			rest = append(rest, row)
+		default:
+			added, size = append(added, row), size+len(row)
+		}
+	}
+	if list.Data == nil {
+		list.Data = map[string]string{}
+	}
+	list.Data[orphansKey] = content + strings.Join(added, "")
+	metav1.SetMetaDataLabel(&list.ObjectMeta, orphansLabel, "true")
+	return added, rest
+}
+
+// orphanRow is one line. Its ID is empty for an object that was never provisioned.
+func orphanRow(obj *unstructured.Unstructured) string {
+	id := text(obj, "status", "instanceID")
+	if obj.GetKind() == bindingKind.name {
+		id = text(obj, "status", "bindingID")
+	}
+	var row strings.Builder
+	// Writing to memory cannot fail.
+	_ = csv.NewWriter(&row).WriteAll([][]string{{obj.GetKind(), obj.GetNamespace(), obj.GetName(), fmt.Sprintf("%.256s", strings.Join(strings.Fields(id), " "))}})
+	return row.String()
+}
