@@ -1,0 +1,326 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: roles.teleport.gravitational.com
+spec:
+  group: teleport.gravitational.com
+  names:
+    categories:
+    - teleport
+    kind: Role
+    listKind: RoleList
+    plural: roles
+    singular: role
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.condition
+      name: Condition
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: Role registers a Teleport role under the object's name, if the
+          operator runs with --enable-roles.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: RoleSpec is the spec of a Teleport role of version v3.
+            properties:
+              allow:
+                description: Allow is what the role grants. Version v3 adds all apps,
+                  databases and Kubernetes clusters.
+                properties:
+                  kubernetes_groups:
+                    description: KubernetesGroups are the groups to act as in Kubernetes
+                      clusters.
+                    items:
+                      type: string
+                    type: array
+                  logins:
+                    description: Logins are accounts on nodes.
+                    items:
+                      type: string
+                    type: array
+                  node_labels:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: NodeLabels selects nodes. Under allow, logins with
+                      no node labels, or with an empty map, select every node.
+                    type: object
+                  rules:
+                    description: Rules concern Teleport's own resources.
+                    items:
+                      description: Rule concerns Teleport's own resources.
+                      properties:
+                        actions:
+                          description: Actions run when the rule matches.
+                          items:
+                            type: string
+                          type: array
+                        resources:
+                          description: Resources are kinds, such as session.
+                          items:
+                            type: string
+                          type: array
+                        verbs:
+                          description: Verbs are operations, such as list and read.
+                          items:
+                            type: string
+                          type: array
+                        where:
+                          description: Where is a predicate that narrows the rule.
+                          type: string
+                      type: object
+                    type: array
+                required:
+                - logins
+                type: object
+              deny:
+                description: Deny is what the role forbids, whatever any role allows.
+                properties:
+                  kubernetes_groups:
+                    description: KubernetesGroups are the groups to act as in Kubernetes
+                      clusters.
+                    items:
+                      type: string
+                    type: array
+                  logins:
+                    description: Logins are accounts on nodes.
+                    items:
+                      type: string
+                    type: array
+                  node_labels:
+                    additionalProperties:
+                      items:
+                        type: string
+                      type: array
+                    description: NodeLabels selects nodes. Under allow, logins with
+                      no node labels, or with an empty map, select every node.
+                    type: object
+                  rules:
+                    description: Rules concern Teleport's own resources.
+                    items:
+                      description: Rule concerns Teleport's own resources.
+                      properties:
+                        actions:
+                          description: Actions run when the rule matches.
+                          items:
+                            type: string
+                          type: array
+                        resources:
+                          description: Resources are kinds, such as session.
+                          items:
+                            type: string
+                          type: array
+                        verbs:
+                          description: Verbs are operations, such as list and read.
+                          items:
+                            type: string
+                          type: array
+                        where:
+                          description: Where is a predicate that narrows the rule.
+                          type: string
+                      type: object
+                    type: array
+                required:
+                - logins
+                type: object
+              options:
+                description: Options are the limits of a session.
+                properties:
+                  cert_format:
+                    description: CertFormat is standard or openssh.
+                    type: string
+                  client_idle_timeout:
+                    description: ClientIdleTimeout ends an idle session, in nanoseconds.
+                    format: int64
+                    type: integer
+                  disconnect_expired_cert:
+                    description: DisconnectExpiredCert ends a session when its certificate
+                      expires.
+                    type: boolean
+                  forward_agent:
+                    description: ForwardAgent permits SSH agent forwarding.
+                    type: boolean
+                  max_session_ttl:
+                    description: MaxSessionTTL is the lifetime of a certificate, in
+                      nanoseconds.
+                    format: int64
+                    type: integer
+                  port_forwarding:
+                    description: PortForwarding permits port forwarding. Unset leaves
+                      it to Teleport, which permits it.
+                    type: boolean
+                required:
+                - cert_format
+                - forward_agent
+                type: object
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: Status is the same for every kind.
+            properties:
+              condition:
+                description: Condition is Registered or Failed.
+                type: string
+              conditions:
+                description: Conditions holds Ready, and Stalled while a person must
+                  act.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              last_transition_time:
+                description: LastTransitionTime is when condition last changed.
+                format: date-time
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation that this status
+                  describes.
+                format: int64
+                type: integer
+              reason:
+                description: Reason is the error text; absent on success.
+                type: string
+              resources:
+                description: Resources lists what the object has, or may have, written
+                  to Teleport.
+                items:
+                  description: Resource is one Teleport resource of an object.
+                  properties:
+                    desiredHash:
+                      description: DesiredHash is a keyed hash of the document last
+                        written. It is absent until Teleport has shown a write.
+                      type: string
+                    ignoredFields:
+                      description: IgnoredFields are fields of that document that
+                        Teleport dropped without an error.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    inherited:
+                      description: Inherited marks a resource that teleport-plus wrote,
+                        until it carries the owner label.
+                      type: boolean
+                    kind:
+                      description: Kind is the Teleport kind, such as role.
+                      type: string
+                    name:
+                      description: Name is the declared name. For a token, whose name
+                        is a secret, it is a fingerprint.
+                      type: string
+                    observedHash:
+                      description: ObservedHash is a keyed hash of what Teleport made
+                        of that document.
+                      type: string
+                    preset:
+                      description: Preset marks one of Teleport's own roles, which
+                        is never removed.
+                      type: boolean
+                    renamedTo:
+                      description: RenamedTo is the name that Teleport gave a trusted_cluster
+                        instead.
+                      type: string
+                    subKind:
+                      description: SubKind is the type of a cert_authority.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

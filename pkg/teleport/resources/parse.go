@@ -1,0 +1,160 @@
+package resources
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on one object's data.
+const (
+	maxDataBytes     = 1 << 20
+	maxExpandedBytes = 4 << 20
+	maxDocuments     = 1000
+	maxDepth         = 100
+)
+
+// Draft is a document whose references to Secrets are still in place.
+type Draft struct {
+	// line is where it starts in data; zero if it was not typed as text.
+	line     int
+	body     object
+	warnings []string
+}
+
+// Parse reads YAML documents, JSON values, or lists of either. Errors name a line and quote no value.
+func Parse(data string) ([]Draft, error) {
+	if len(data) > maxDataBytes {
+		return nil, fmt.Errorf("data has %d bytes, over the limit of 1 MiB: split it among several objects", len(data))
+	}
+	// Files that were joined keep a byte order mark each.
+	data = strings.ReplaceAll(strings.TrimPrefix(data, "\ufeff"), "\n\ufeff", "\n")
+	roots, isJSON := jsonRoots(data)
+	if !isJSON {
+		var err error
+		if roots, err = yamlRoots(data); err != nil {
+			return nil, err
+		}
+	}
+	var nodes []*yaml.Node
+	for _, root := range roots {
+		switch {
+		case root.Kind == yaml.SequenceNode:
+			nodes = append(nodes, root.Content...)
+		case root.ShortTag() != "!!null":
+			nodes = append(nodes, root)
+		}
+	}
+	switch {
+	case len(nodes) == 0:
+		return nil, errors.New("data holds no Teleport resource")
+	case len(nodes) > maxDocuments:
+		return nil, fmt.Errorf("data holds %d resources, over the limit of %d: split it among several objects", len(nodes), maxDocuments)
+	}
+	return draft(nodes)
+}
+
+func draft(nodes []*yaml.Node) ([]Draft, error) {
+	drafts := make([]Draft, len(nodes))
+	expansion := expander{budget: maxExpandedBytes}
+	for i, node := range nodes {
+		expansion.warnings = nil
+		value, err := expansion.value(node, false, 0)
+		if err != nil {
+			return nil, err
+		}
+		body, isObject := value.(object)
+		if !isObject {
+			return nil, fmt.Errorf("line %d: a resource must be a mapping with kind, version and metadata", node.Line)
+		}
+		drafts[i] = Draft{line: node.Line, body: body, warnings: expansion.warnings}
+	}
+	return drafts, nil
+}
+
+func yamlRoots(data string) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(data))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return roots, nil
+		case err != nil:
+			return nil, locate(err, data)
+		}
+		roots = append(roots, document.Content...)
+	}
+}
+
+var (
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
+	// The library counts from zero for the errors of its parser, and from one for those of its scanner.
+	parserError = regexp.MustCompile(`^did not find expected (key|node content|<document start>|'-' indicator|',' or '[\]}]')$`)
+)
+
+// locate gives every syntax error a line.
+func locate(err error, data string) error {
+	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if _, missing := fmt.Sscanf(problem, "line %d:", &line); missing == nil {
+		if _, problem, _ = strings.Cut(problem, ": "); parserError.MatchString(problem) {
+			line++
+		}
+	} else if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
+		// The anchor's name may be a password that starts with an asterisk.
+		problem, line = "an alias names no anchor; quote a value that starts with *", lineAt(data, strings.Index(data, "*"+anchor[1]))
+	} else if strings.Contains(problem, "control characters") {
+		line = lineAt(data, strings.IndexFunc(data, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }))
+	}
+	return fmt.Errorf("line %d: broken YAML: %s", line, problem)
+}
+
+func lineAt(data string, offset int) int {
+	return 1 + strings.Count(data[:max(offset, 0)], "\n")
+}
+
+// jsonRoots reads a stream of JSON values. YAML cannot: it wants separators and lacks some of JSON's escapes.
+func jsonRoots(data string) (roots []*yaml.Node, isJSON bool) {
+	decoder := json.NewDecoder(strings.NewReader(data))
+	decoder.UseNumber()
+	stream := &yaml.Node{}
+	open, line, offset := []*yaml.Node{stream}, 1, int64(0)
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return stream.Content, errors.Is(err, io.EOF) && len(open) == 1
+		}
+		line, offset = line+strings.Count(data[offset:decoder.InputOffset()], "\n"), decoder.InputOffset()
+		if token == json.Delim('}') || token == json.Delim(']') {
+			open = open[:len(open)-1]
+			continue
+		}
+		node, parent := jsonNode(token), open[len(open)-1]
+		node.Line, parent.Content = line, append(parent.Content, node)
+		if node.Kind != yaml.ScalarNode {
+			open = append(open, node)
+		}
+	}
+}
+
+func jsonNode(token json.Token) *yaml.Node {
+	switch token {
+	case json.Delim('{'):
+		return &yaml.Node{Kind: yaml.MappingNode}
+	case json.Delim('['):
+		return &yaml.Node{Kind: yaml.SequenceNode}
+	case nil:
+		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(token)}
+	if _, quoted := token.(string); quoted {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
+}
