@@ -41,10 +41,21 @@ labels:
   {{- include "quintet.labels" . | nindent 2 }}
 {{- end -}}
 
+{{/* A value as text. Helm reads an unquoted number as a float, which it would print as 2.0260101e+07. */}}
+{{- define "quintet.text" -}}
+{{ if kindIs "float64" . }}{{ int64 . }}{{ else }}{{ . }}{{ end }}
+{{- end -}}
+
+{{- define "quintet.namespaces" -}}
+{{- $names := list }}
+{{- range include "operator.namespaces" . | fromJsonArray }}{{ $names = append $names (include "quintet.text" .) }}{{ end -}}
+{{ uniq $names | join "," }}
+{{- end -}}
+
 {{/* The image of the named binary. Takes (list $ "binary"). */}}
 {{- define "quintet.imageOf" -}}
 {{- $ := index . 0 -}}
-{{ $.Values.image.registry | trimSuffix "/" }}/{{ index . 1 }}:{{ default $.Chart.AppVersion $.Values.image.tag | toString }}
+{{ $.Values.image.registry | trimSuffix "/" }}/{{ index . 1 }}:{{ include "quintet.text" (default $.Chart.AppVersion $.Values.image.tag) }}
 {{- end -}}
 
 {{- define "quintet.image" -}}
@@ -56,6 +67,9 @@ labels:
 {{- range $path, $_ := .Files.Glob "files/crds/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- $_ := set $crd.metadata "labels" (merge (default dict $crd.metadata.labels) (include "quintet.labels" $ | fromYaml)) }}
+{{- /* With these, Helm adopts a CRD that was applied ahead of it, as in a migration. */}}
+{{- $_ := set $crd.metadata.annotations "meta.helm.sh/release-name" $.Release.Name }}
+{{- $_ := set $crd.metadata.annotations "meta.helm.sh/release-namespace" $.Release.Namespace }}
 {{- if $.Values.crds.keep }}
 {{- $_ := set $crd.metadata.annotations "helm.sh/resource-policy" "keep" }}
 {{- $_ := set $crd.metadata.annotations "argocd.argoproj.io/sync-options" "Delete=false,Prune=false" }}
@@ -79,7 +93,7 @@ labels:
 {{- $namespace := index . 2 }}
 {{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
 {{- $metadata := dict "name" $name "labels" (include "quintet.labels" $ | fromYaml) }}
-{{- with $namespace }}{{ $_ := set $metadata "namespace" (toString .) }}{{ end }}
+{{- with $namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
@@ -126,7 +140,7 @@ metadata:
 {{- if .Values.rbac.create }}
 {{- $kernel := include "quintet.kernelRules" . | fromYaml }}
 {{- $rules := concat (.Files.Get "files/role.yaml" | fromYaml).rules $kernel.events .Values.rbac.extraRules }}
-{{- range include "operator.namespaces" . | fromJsonArray | uniq | default (list "") }}
+{{- range include "quintet.namespaces" . | splitList "," }}
 {{- include "quintet.role" (list $ "" . $rules) }}
 {{- end }}
 {{- if .Values.leaderElection.enabled }}
@@ -149,8 +163,8 @@ metadata:
 - --leader-elect-renew-deadline={{ .renewDeadline }}
 - --leader-elect-retry-period={{ .retryPeriod }}
 {{- end }}
-{{- with include "operator.namespaces" . | fromJsonArray }}
-- --watch-namespaces={{ join "," . }}
+{{- with include "quintet.namespaces" . }}
+- --watch-namespaces={{ . }}
 {{- end }}
 {{- end -}}
 

@@ -4,5 +4,14 @@
 
 {{- define "operator.pod" -}}
 args:
-  - --agent-image={{ include "quintet.imageOf" (list . "mysql-agent") }}
+  - --agent-image={{ default (include "quintet.imageOf" (list . "mysql-agent")) .Values.agentImage }}
+  {{- with .Values.mysqlImage }}
+  - --mysql-image={{ . }}
+  {{- end }}
+  {{- with .Values.exporterImage }}
+  - --exporter-image={{ . }}
+  {{- end }}
+  - --cluster-domain={{ .Values.clusterDomain }}
+  - --certificate-lifetime={{ .Values.certificateLifetime }}
+  - --drift-interval={{ .Values.driftInterval }}
 {{- end -}}

@@ -1,0 +1,90 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: mysql-operator
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - persistentvolumeclaims
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - apps
+  resources:
+  - statefulsets
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - mysql.blaqkube.io
+  resources:
+  - databases
+  - grants
+  - users
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - mysql.blaqkube.io
+  resources:
+  - databases/status
+  - grants/status
+  - instances/status
+  - users/status
+  verbs:
+  - update
+- apiGroups:
+  - mysql.blaqkube.io
+  resources:
+  - instances
+  verbs:
+  - get
+  - list
+  - watch

@@ -1,0 +1,9 @@
+// Command mysql-operator runs MySQL servers, and keeps their databases, accounts and rights as declared.
+package main
+
+import (
+	"github.com/quintet-ops/quintet/pkg/mysql/controller"
+	"github.com/quintet-ops/quintet/pkg/operator"
+)
+
+func main() { operator.Main(controller.Definition()) }

@@ -1,0 +1,6 @@
+mysqlImage: &image {type: string, pattern: "^\\S*$"}
+exporterImage: *image
+agentImage: *image
+clusterDomain: {type: string, pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"}
+certificateLifetime: &duration {type: string, pattern: "^([0-9]+([.][0-9]+)?(ms|s|m|h))+$"}
+driftInterval: *duration

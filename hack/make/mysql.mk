@@ -1,0 +1,26 @@
+# The tests of upgrades start 8.0 and have 9 refused.
+TEST_TOOLS += mysql-8.0 mysql-8.4 mysql-9
+
+# An operator must go on serving the agents of older releases, which keep running until their Instance changes.
+# PROTO_BASE is the revision to compare with: by default the last tag, else the last one before the latest change.
+PROTO_BASE ?= $(shell git describe --tags --abbrev=0 2>/dev/null || git log -2 --format=%H -- 'proto/*.proto' | tail -n 1)
+
+.PHONY: lint-proto generate-proto test-mysql-versions
+
+lint: lint-proto
+lint-proto:
+	@$(INSTALL) buf
+	$(call tool,buf) lint
+	$(call tool,buf) format --diff --exit-code
+	@base=$$(mktemp -d) && trap 'rm -rf "$$base"' EXIT && git archive $(PROTO_BASE) buf.yaml proto | tar -xC "$$base" && \
+		set -x && $(call tool,buf) breaking --against "$$base"
+
+generate: generate-proto
+generate-proto:
+	@$(INSTALL) buf protoc-gen-go
+	$(call tool,buf) generate
+
+test-full: test-mysql-versions
+test-mysql-versions: test-tools
+	QUINTET_MYSQL=8.0 go test -count=1 -timeout=30m $(TEST_FLAGS) ./pkg/mysql/agent/...
+	QUINTET_MYSQL=9 go test -count=1 -timeout=30m $(TEST_FLAGS) ./pkg/mysql/agent/...

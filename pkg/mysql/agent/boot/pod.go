@@ -1,0 +1,114 @@
+// Package boot brings a MySQL server up in its pod: it checks and initialises the volume, sets the passwords of
+// the pod's own accounts, and starts mysqld.
+package boot
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/quintet-ops/quintet/pkg/mysql/layout"
+)
+
+// Pod says where things are. All commands of the agent take the same flags.
+type Pod struct {
+	// Volume is the persistent volume. The data directory lies below it, clear of lost+found.
+	Volume string
+	// Secrets is the volume of the Instance's Secrets, which the kubelet may update at any time.
+	Secrets string
+	// State lasts as long as the pod, and holds what the running server was given of those Secrets.
+	State string
+	// Socket is the server's socket file.
+	Socket string
+	// Address is where the pod listens; empty means everywhere.
+	Address   string
+	MySQLPort int
+}
+
+// Bind adds the flags.
+func (p *Pod) Bind(flags *flag.FlagSet) {
+	flags.StringVar(&p.Volume, "volume", "", "Directory of the persistent volume.")
+	flags.StringVar(&p.Secrets, "secrets", "", "Directory with the passwords and certificates.")
+	flags.StringVar(&p.State, "state", "", "Private directory that the pod's containers share.")
+	flags.StringVar(&p.Socket, "socket", "", "Path of the server's socket.")
+	flags.StringVar(&p.Address, "address", "", "IP address to listen on; by default all.")
+	flags.IntVar(&p.MySQLPort, "mysql-port", layout.MySQLPort, "The server's TCP port.")
+}
+
+// Validate checks that the flags are complete.
+func (p Pod) Validate() error {
+	if p.Volume == "" || p.Secrets == "" || p.State == "" || p.Socket == "" {
+		return errors.New("--volume, --secrets, --state and --socket are required")
+	}
+	return nil
+}
+
+// Secret returns the present content of a file of the secrets directory.
+func (p Pod) Secret(name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(p.Secrets, name))
+	if err == nil && len(content) == 0 {
+		err = fmt.Errorf("%s is empty in the Instance's Secrets", name)
+	}
+	return string(content), err
+}
+
+// Given returns the content of a secret as the running server has it.
+func (p Pod) Given(name string) (string, error) {
+	content, err := os.ReadFile(filepath.Join(p.State, name))
+	return string(content), err
+}
+
+// Give records that the server has this content of a secret.
+func (p Pod) Give(name, content string) error {
+	return replaceFile(filepath.Join(p.State, name), 0o600, writing(content))
+}
+
+// Install copies the running binary into dir, so that containers of the MySQL image can run it.
+func Install(dir string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	source, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return replaceFile(filepath.Join(dir, "mysql-agent"), 0o755, func(w io.Writer) error {
+		_, err := io.Copy(w, source)
+		return err
+	})
+}
+
+func writing(content string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	}
+}
+
+// replaceFile leaves the old content or the new one, whenever it is interrupted.
+func replaceFile(path string, mode os.FileMode, write func(io.Writer) error) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(write(file), file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return renameDurably(file.Name(), path)
+}
+
+func renameDurably(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

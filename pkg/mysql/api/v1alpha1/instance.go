@@ -1,0 +1,207 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// InstanceSpec describes one MySQL server.
+type InstanceSpec struct {
+	// A database to create. It is never dropped.
+	// +optional
+	Database string `json:"database,omitempty"`
+	// The MySQL image, 8.0.22 or later. Unset means the image that already runs, else the operator's default.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^\S*$`
+	Image string `json:"image,omitempty"`
+	// Secrets for pulling the MySQL, agent and exporter images.
+	// +optional
+	ImagePullSecrets []corev1.LocalObjectReference `json:"imagePullSecrets,omitempty"`
+	// The pod's service account. Its token is not mounted.
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
+	// Requests and limits of the MySQL container.
+	// +optional
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+	// The data volume. It outlives the Instance.
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
+	// Server options by name, as in my.cnf. A value is a string, a number or a boolean.
+	// +optional
+	Config map[string]apiextensionsv1.JSON `json:"config,omitempty"`
+	// The Prometheus exporter beside the server.
+	// +optional
+	Exporter Exporter `json:"exporter,omitzero"`
+
+	Scheduling `json:",inline"`
+
+	// A dump to start from. Restoring is not implemented: such an Instance starts only on a volume that has data.
+	// +optional
+	Restore Restore `json:"restore,omitzero"`
+	// When to take backups. Not implemented: the Scheduled condition says so.
+	// +optional
+	BackupSchedule BackupSchedule `json:"backupSchedule,omitzero"`
+	// When maintenance may happen. Not implemented: the Scheduled condition says so.
+	// +optional
+	MaintenanceSchedule MaintenanceSchedule `json:"maintenanceSchedule,omitzero"`
+}
+
+// Storage describes the data volume.
+type Storage struct {
+	// 10Gi by default. It can grow, if the class allows that, and never shrinks.
+	// +optional
+	Size *resource.Quantity `json:"size,omitempty"`
+	// The storage class; by default the cluster's. It cannot change once the volume exists.
+	// +optional
+	StorageClassName *string `json:"storageClassName,omitempty"`
+}
+
+// Exporter configures mysqld_exporter.
+type Exporter struct {
+	// True by default.
+	// +optional
+	Enabled *bool `json:"enabled,omitempty"`
+	// An image whose entrypoint is mysqld_exporter, 0.14 or later; by default the operator's choice.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^\S*$`
+	Image string `json:"image,omitempty"`
+}
+
+// Scheduling places the pod.
+type Scheduling struct {
+	// Labels that the pod's node must have.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+	// The pod's affinity.
+	// +optional
+	Affinity *corev1.Affinity `json:"affinity,omitempty"`
+	// The pod's tolerations.
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+	// The pod's priority class.
+	// +optional
+	PriorityClassName string `json:"priorityClassName,omitempty"`
+}
+
+// Restore names a dump.
+type Restore struct {
+	// The name of a Store.
+	// +optional
+	Store string `json:"store,omitempty"`
+	// The dump's path in that Store.
+	// +optional
+	Location string `json:"location,omitempty"`
+}
+
+// BackupSchedule says when and where backups are taken.
+type BackupSchedule struct {
+	// The name of a Store.
+	// +optional
+	Store string `json:"store,omitempty"`
+	// A cron expression.
+	// +optional
+	Schedule string `json:"schedule,omitempty"`
+}
+
+// MaintenanceSchedule describes a recurring window.
+type MaintenanceSchedule struct {
+	// A cron expression for its start.
+	// +optional
+	Schedule string `json:"schedule,omitempty"`
+	// Its length in minutes.
+	// +optional
+	Duration int `json:"duration,omitempty"`
+}
+
+// InstanceStatus is the state of a server.
+type InstanceStatus struct {
+	Status `json:",inline"`
+
+	// The server's StatefulSet.
+	// +optional
+	StatefulSet corev1.ObjectReference `json:"statefulset,omitzero"`
+	// The Secret with the exporter's credentials.
+	// +optional
+	Exporter corev1.ObjectReference `json:"exporter,omitzero"`
+	// The MySQL image that last ran.
+	// +optional
+	Image string `json:"image,omitempty"`
+	// The version that the server last reported.
+	// +optional
+	Version string `json:"version,omitempty"`
+	// Whether a maintenance window is open.
+	MaintenanceMode bool `json:"maintenanceMode"`
+	// The state of the schedules, as the older operator left it.
+	// +optional
+	Schedules *Schedules `json:"schedules,omitempty"`
+}
+
+// Schedules is the state of an Instance's schedules.
+type Schedules struct {
+	// The run of the operator that registered the entries.
+	// +optional
+	// +kubebuilder:default="00000000-0000-0000-0000-000000000000"
+	Incarnation string `json:"incarnation,omitempty"`
+	// The entry that takes backups.
+	// +optional
+	Backup *ScheduleEntry `json:"backup,omitempty"`
+	// The entry that opens the maintenance window.
+	// +optional
+	Maintenance *ScheduleEntry `json:"maintenance,omitempty"`
+	// The entry that closes it.
+	// +optional
+	MaintenanceOff *ScheduleEntry `json:"maintenanceOff,omitempty"`
+	// When the open window ends.
+	// +optional
+	MaintenanceEndTime *metav1.Time `json:"maintenanceEndTime,omitempty"`
+}
+
+// ScheduleEntry is one registered schedule.
+type ScheduleEntry struct {
+	// Its cron expression.
+	// +optional
+	Schedule string `json:"schedule,omitempty"`
+	// Its number; -1 when cancelled.
+	EntryID int `json:"entryID"`
+}
+
+// Instance is one MySQL server, with a headless Service of the same name.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=mysql
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.ready"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="Maintenance",type=boolean,JSONPath=".status.maintenanceMode"
+// +kubebuilder:printcolumn:name="Version",type=string,JSONPath=".status.version"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message",priority=1
+type Instance struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec InstanceSpec `json:"spec,omitzero"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1,"maintenanceMode":false}
+	Status InstanceStatus `json:"status,omitzero"`
+}
+
+// InstanceList is a list of Instances.
+// +kubebuilder:object:root=true
+type InstanceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Instance `json:"items"`
+}
+
+// CommonStatus returns the part of the status that all kinds share.
+func (i *Instance) CommonStatus() *Status { return &i.Status.Status }
+
+// StatusConditions returns the conditions.
+func (i *Instance) StatusConditions() *[]metav1.Condition { return &i.Status.Conditions }
+
+// SetObservedGeneration records the generation that the status describes.
+func (i *Instance) SetObservedGeneration(generation int64) { i.Status.ObservedGeneration = generation }

@@ -1,0 +1,87 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types, beside Ready and Stalled.
+const (
+	// ConditionAvailable repeats Ready.
+	ConditionAvailable = "available"
+	// ConditionServing tells that an Instance's MySQL accepts connections, even if a change of its spec is held up.
+	ConditionServing = "Serving"
+	// ConditionScheduled is False while an Instance has a schedule that is not acted on.
+	ConditionScheduled = "Scheduled"
+)
+
+// Reasons of an Instance.
+const (
+	ReasonStatefulSetReady           = "StatefulSetReady"
+	ReasonStatefulSetCreated         = "StatefulSetCreated"
+	ReasonStatefulSetUpdated         = "StatefulSetUpdated"
+	ReasonStatefulSetWaitingForReady = "StatefulSetWaitingForReady"
+	ReasonStatefulSetInaccessible    = "StatefulSetInaccessible"
+	ReasonStatefulSetFailed          = "StatefulSetFailed"
+	ReasonExporterSecretFailed       = "ExporterSecretFailed"
+	ReasonExporterSecretInaccessible = "ExporterSecretInaccessible"
+	ReasonSecretFailed               = "SecretFailed"
+	ReasonServiceFailed              = "ServiceFailed"
+	ReasonStorageFailed              = "StorageFailed"
+	ReasonTakeoverPending            = "TakeoverPending"
+	ReasonNotImplemented             = "NotImplemented"
+)
+
+// Reasons of a Database, User or Grant. An Instance also gives InvalidSpec and those about the agent.
+const (
+	ReasonSucceeded            = "Succeeded"
+	ReasonInvalidSpec          = "InvalidSpec"
+	ReasonNameConflict         = "NameConflict"
+	ReasonInstanceAccessError  = "InstanceAccessError"
+	ReasonInstanceNotReady     = "InstanceNotReady"
+	ReasonAgentNotFound        = "AgentNotFound"
+	ReasonAgentFailed          = "AgentFailed"
+	ReasonPasswordError        = "PasswordError"
+	ReasonPasswordAccessError  = "PasswordAccessError"
+	ReasonUserAccessError      = "UserAccessError"
+	ReasonUserNotReady         = "UserNotReady"
+	ReasonDatabaseAccessError  = "DatabaseAccessError"
+	ReasonDatabaseNotReady     = "DatabaseNotReady"
+	ReasonUserDatabaseMismatch = "UserDatabaseMismatch"
+	ReasonTableNotFound        = "TableNotFound"
+)
+
+// Reasons of Events alone.
+const (
+	ReasonPasswordRotated       = "PasswordRotated"
+	ReasonPasswordEndsInNewline = "PasswordEndsInNewline"
+	ReasonCertificatesRenewed   = "CertificatesRenewed"
+)
+
+// Status is what every kind reports.
+type Status struct {
+	// The generation that this status describes.
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+	// The status of the Ready condition: True, False or Unknown.
+	// +optional
+	Ready string `json:"ready,omitempty"`
+	// The reason of the Ready condition.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+	// The message of the Ready condition.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// Ready, its copy available, and Stalled while a person must act. The list is not keyed by type, because
+	// objects stored by the older operator repeat types.
+	// +optional
+	// +listType=atomic
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// DeletionPolicy says what becomes of a database or account when its resource is deleted.
+// +kubebuilder:validation:Enum=Retain;Delete
+type DeletionPolicy string
+
+// The deletion policies.
+const (
+	DeletionPolicyRetain DeletionPolicy = "Retain"
+	DeletionPolicyDelete DeletionPolicy = "Delete"
+)

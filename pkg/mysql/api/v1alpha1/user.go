@@ -1,0 +1,112 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// UserSpec describes an account.
+type UserSpec struct {
+	// The name of the Instance.
+	Instance string `json:"instance"`
+	// The account's user name. Changing it, the host or the Instance makes another account, and treats the
+	// first as if this resource had been deleted.
+	Username string `json:"username"`
+	// Where the account may connect from: an address, a pattern such as 10.%, or an address with a netmask.
+	// By default %, which is anywhere.
+	// +optional
+	Host string `json:"host,omitempty"`
+	// The password, in clear. Prefer passwordFrom or connectionSecret.
+	// +optional
+	Password string `json:"password,omitempty"`
+	// Where to read the password if none is given in clear. Its bytes are used as they are.
+	// +optional
+	PasswordFrom *PasswordSource `json:"passwordFrom,omitempty"`
+	// How long the previous password stays valid after a change, such as 15m or 24h. By default it does not.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self) >= duration('0s')",message="must be a duration in h, m or s, such as 24h or 1h30m"
+	PasswordGracePeriod *metav1.Duration `json:"passwordGracePeriod,omitempty"`
+	// The most sessions that the account may have at once. By default there is no limit.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	MaxConnections int32 `json:"maxConnections,omitempty"`
+	// Refuse connections without TLS.
+	// +optional
+	RequireTLS bool `json:"requireTLS,omitempty"`
+	// A Secret to make, with all that a client needs. If no password is given, one is generated and kept there.
+	// +optional
+	ConnectionSecret *SecretName `json:"connectionSecret,omitempty"`
+	// Whether the account is dropped when this resource is deleted. By default it is if this resource created it.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// PasswordSource names a key that holds a password. If both are set, the ConfigMap is used.
+type PasswordSource struct {
+	// A key of a ConfigMap.
+	// +optional
+	ConfigMapKeyRef *corev1.ConfigMapKeySelector `json:"configMapKeyRef,omitempty"`
+	// A key of a Secret.
+	// +optional
+	SecretKeyRef *corev1.SecretKeySelector `json:"secretKeyRef,omitempty"`
+}
+
+// SecretName names a Secret in the same namespace.
+type SecretName struct {
+	// The Secret's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	Name string `json:"name"`
+}
+
+// UserStatus is the state of an account.
+type UserStatus struct {
+	Status `json:",inline"`
+
+	// The connection Secret, where servicebinding.io looks for it.
+	// +optional
+	Binding *SecretName `json:"binding,omitempty"`
+	// When the previous password stops being valid. Unset if it is not.
+	// +optional
+	OldPasswordExpiry *metav1.Time `json:"oldPasswordExpiry,omitempty"`
+}
+
+// User is an account of an Instance.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=mysql
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.ready"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="Instance",type=string,JSONPath=".spec.instance"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message",priority=1
+type User struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec UserSpec `json:"spec,omitzero"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status UserStatus `json:"status,omitzero"`
+}
+
+// UserList is a list of Users.
+// +kubebuilder:object:root=true
+type UserList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []User `json:"items"`
+}
+
+// CommonStatus returns the part of the status that all kinds share.
+func (u *User) CommonStatus() *Status { return &u.Status.Status }
+
+// StatusConditions returns the conditions.
+func (u *User) StatusConditions() *[]metav1.Condition { return &u.Status.Conditions }
+
+// SetObservedGeneration records the generation that the status describes.
+func (u *User) SetObservedGeneration(generation int64) { u.Status.ObservedGeneration = generation }

@@ -1,0 +1,31 @@
+// Package layout names what the operator and the agent agree on inside a MySQL pod. Running pods keep their
+// agent across upgrades of the operator, so none of it may change.
+package layout
+
+// Ports of the pod.
+const (
+	MySQLPort        = 3306
+	AgentPort        = 7306
+	AgentMetricsPort = 7307
+	ExporterPort     = 9104
+)
+
+// The accounts that every server has, all at the host localhost.
+const (
+	RootUser     = "root"
+	AgentUser    = "quintet_agent"
+	ExporterUser = "exporter"
+)
+
+// Files of the secrets directory. All but the exporter's password have the same key in their Secret.
+const (
+	RootPassword     = "root-password"
+	AgentPassword    = "agent-password"
+	ExporterPassword = "exporter-password"
+	CACertificate    = "ca.crt"
+	Certificate      = "tls.crt"
+	Key              = "tls.key"
+)
+
+// OperatorName is the common name of the only client certificate that may call the agent's service.
+const OperatorName = "mysql-operator"
