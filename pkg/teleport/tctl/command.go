@@ -4,6 +4,7 @@ package tctl
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -49,11 +50,23 @@ func (c *Command) List(ctx context.Context, kind string) ([]*resources.Live, err
 	output, err := c.run(ctx, nil, args...)
 	switch {
 	case err == nil:
-		return resources.ReadListing(kind, output)
+		return resources.ReadListing(kind, withoutLogs(output))
 	case CauseOf(err) == Absent && resources.IsSingleton(kind) && MissingRole(err) == "":
 		return nil, nil
 	}
 	return nil, err
+}
+
+// withoutLogs keeps the lines of indented JSON. tctl logs to wherever teleport.yaml sends the server's log,
+// which may be standard output.
+func withoutLogs(output []byte) []byte {
+	kept := output[:0]
+	for line := range bytes.Lines(output) {
+		if bare := bytes.TrimSpace(line); line[0] == ' ' || len(bare) <= len("null") || line[0] == '[' && json.Valid(bare) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }
 
 // confirmation is printed at most once for a document. Some kinds print nothing.

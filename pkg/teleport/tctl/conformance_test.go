@@ -1,8 +1,10 @@
 package tctl_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -220,6 +222,20 @@ func TestConformanceOfConnections(t *testing.T) {
 		require.NoError(t, os.WriteFile(renewed.IdentityFile, content, 0o600))
 		_, err = renewed.List(t.Context(), "role")
 		require.NoError(t, err)
+	})
+
+	t.Run("a log on standard output does not spoil a listing", func(t *testing.T) {
+		config, err := os.ReadFile(teleport.ConfigFile)
+		require.NoError(t, err)
+		noisy := sidecar(teleport)
+		noisy.ConfigFile = filepath.Join(t.TempDir(), "teleport.yaml")
+		require.NoError(t, os.WriteFile(noisy.ConfigFile, bytes.Replace(config, []byte("stderr"), []byte("stdout"), 1), 0o600))
+		mustCreate(t, noisy, document("github", "v3", "older", `{"teams_to_logins":[{"organization":"o","team":"t","logins":["access"]}]}`))
+		teleport.WaitFor("github/older", "")
+		raw, err := exec.CommandContext(t.Context(), noisy.Path, "--config="+noisy.ConfigFile, "--auth-server="+noisy.AuthServer, "get", "github", "--format=json").Output()
+		require.NoError(t, err)
+		assert.Contains(t, string(raw), "is deprecated")
+		assert.NotNil(t, find(t, noisy, resources.Ref{Kind: "github", Name: "older"}))
 	})
 
 	t.Run("static configuration cannot be changed", func(t *testing.T) {

@@ -57,6 +57,15 @@ func StartStandIn(t operatortest.TB, config standin.Config) *Teleport {
 	return teleport
 }
 
+// Reach returns access to a stand-in that runs elsewhere.
+func Reach(t operatortest.TB, address string) *Teleport {
+	t.Helper()
+	teleport := StartStandIn(t, standin.Config{})
+	teleport.Stop()
+	teleport.Address, teleport.StandIn = address, nil
+	return teleport
+}
+
 func prepare(t operatortest.TB, config standin.Config) (*Teleport, net.Listener) {
 	t.Helper()
 	dir, user := t.TempDir(), &operatortest.User{T: t}
@@ -64,7 +73,7 @@ func prepare(t operatortest.TB, config standin.Config) (*Teleport, net.Listener)
 	user.Must(err)
 	teleport := &Teleport{ConfigFile: filepath.Join(dir, "teleport.yaml"), Address: listener.Addr().String(), user: user}
 	content := fmt.Sprintf(`version: v3
-teleport: {nodename: auth, data_dir: %q, log: {severity: WARN}}
+teleport: {nodename: auth, data_dir: %q, log: {severity: WARN, output: stderr}}
 proxy_service: {enabled: false}
 ssh_service: {enabled: false}
 auth_service:

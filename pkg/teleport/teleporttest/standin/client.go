@@ -31,7 +31,9 @@ type Run struct {
 // Result is what tctl prints.
 type Result struct {
 	Stdout, Stderr string
-	Exit           int
+	// Log goes where the configuration file says, and without one nowhere.
+	Log  string
+	Exit int
 }
 
 // Failure is how tctl reports an error: in colour, even into a pipe.
@@ -75,13 +77,7 @@ func connect(run Run) Result {
 	address := run.Flags["auth-server"]
 	// A configuration file wins over an identity, even one that only the environment names.
 	if path := cmp.Or(run.Flags["config"], os.Getenv("TELEPORT_CONFIG_FILE")); path != "" {
-		address = cmp.Or(address, listenAddress(path))
-		result, err := exchange(address, run)
-		if err != nil {
-			logged := fmt.Sprintf("Cannot connect to the auth server. Is the auth server running on %q? %v", address, err)
-			return Result{Stderr: fmt.Sprintf("%s ERRO             %q common/tctl.go:202\n", time.Now().UTC().Format(time.RFC3339), logged), Exit: 1}
-		}
-		return result
+		return connectAsAdmin(path, address, run)
 	}
 	certificate := readIdentity(run.Flags["identity"])
 	switch {
@@ -100,16 +96,30 @@ func connect(run Run) Result {
 	return result
 }
 
-func listenAddress(path string) string {
+func connectAsAdmin(path, address string, run Run) Result {
 	var config struct {
-		AuthService struct {
-			ListenAddr string `json:"listen_addr"`
-		} `json:"auth_service"`
+		Teleport struct{ Log struct{ Output string } }
 	}
-	if content, err := os.ReadFile(path); err != nil || yaml.Unmarshal(content, &config) != nil {
-		return ""
+	content, err := os.ReadFile(path)
+	if err := cmp.Or(err, yaml.Unmarshal(content, &config)); err != nil {
+		return Failure("%v", err)
 	}
-	return config.AuthService.ListenAddr
+	address = cmp.Or(address, "127.0.0.1:3025")
+	result, err := exchange(address, run)
+	if err != nil {
+		result = Result{Log: logLine("ERRO", fmt.Sprintf("Cannot connect to the auth server. Is the auth server running on %q? %v", address, err)), Exit: 1}
+	}
+	switch config.Teleport.Log.Output {
+	case "stdout":
+		result.Stdout = result.Log + result.Stdout
+	case "stderr":
+		result.Stderr = result.Log + result.Stderr
+	}
+	return result
+}
+
+func logLine(level, message string) string {
+	return fmt.Sprintf("%s %s             %q common/tctl.go:202\n", time.Now().UTC().Format(time.RFC3339), level, message)
 }
 
 func readIdentity(path string) *x509.Certificate {

@@ -41,6 +41,9 @@ func (s *Server) execute(run Run) Result {
 		result = Failure("%v", err)
 	}
 	result.Stdout = out.String()
+	if strings.Contains(result.Stdout, `"teams_to_logins": [`) {
+		result.Log = logLine("WARN", "GitHub connector field teams_to_logins is deprecated and will be removed in the next version.")
+	}
 	return result
 }
 
