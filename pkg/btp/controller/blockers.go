@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	pageSize      = 500
+	pageSize      = 200
 	namedBlockers = 3
 )
 
@@ -44,14 +44,12 @@ func (r *reconciler) followBlockers(kind blockerKind, wake func()) {
 	r.feeds.follow(kind.crd, target{resource: crds, name: kind.crd}, func() {
 		defer wake()
 		found, _ := r.feeds.objects(kind.crd)
-		// A feed that began before the CRD was established would sit out its backoff.
-		if len(found) == 0 || r.feeds.store(kind.name) == nil {
+		if len(found) == 0 {
 			r.feeds.drop(kind.name)
+			return
 		}
-		if len(found) > 0 {
-			resource := services.WithResource(schema.ParseGroupResource(kind.crd).Resource)
-			r.feeds.follow(kind.name, target{resource: resource, definition: found[0].UID}, wake)
-		}
+		resource := services.WithResource(schema.ParseGroupResource(kind.crd).Resource)
+		r.feeds.follow(kind.name, target{resource: resource, definition: found[0].UID}, wake)
 	})
 }
 

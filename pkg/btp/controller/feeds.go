@@ -3,7 +3,9 @@ package controller
 import (
 	"context"
 	"sync"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -100,7 +102,16 @@ func (f *feeds) source(t target) toolscache.ListerWatcher {
 	}
 	return &toolscache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return api.List(ctx, narrow(options))
+			// A new CRD is not served at once. The informer would log that as an error, and back off for seconds.
+			for pause := 50 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
+				if list, err := api.List(ctx, narrow(options)); !apierrors.IsNotFound(err) {
+					return list, err
+				}
+				select {
+				case <-ctx.Done():
+				case <-time.After(pause):
+				}
+			}
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			return api.Watch(ctx, narrow(options))
@@ -117,24 +128,15 @@ func (f *feeds) drop(name string) {
 	}
 }
 
-// store returns nil unless the feed is in sync.
-func (f *feeds) store(name string) toolscache.Store {
+// objects returns what the feed holds, in no order. It must not be changed.
+func (f *feeds) objects(name string) (objects []*metav1.PartialObjectMetadata, inSync bool) {
 	f.mu.Lock()
 	current, running := f.running[name]
 	f.mu.Unlock()
 	if !running || !current.synced() {
-		return nil
-	}
-	return current.store
-}
-
-// objects returns what the feed holds, in no order. It must not be changed.
-func (f *feeds) objects(name string) (objects []*metav1.PartialObjectMetadata, inSync bool) {
-	store := f.store(name)
-	if store == nil {
 		return nil, false
 	}
-	for _, item := range store.List() {
+	for _, item := range current.store.List() {
 		objects = append(objects, item.(*metav1.PartialObjectMetadata))
 	}
 	return objects, true

@@ -26,12 +26,14 @@ func (w *work) hardDelete(ctx context.Context, found blockers) error {
 	if status.Removal.HardDeleteStartedAt == nil {
 		return w.begin(&status.Removal.HardDeleteStartedAt, v1alpha1.ReasonHardDeleting, progress)
 	}
-	left := w.settings.HardDeleteTimeout - w.env.Clock.Since(status.Removal.HardDeleteStartedAt.Time)
-	if left <= 0 {
-		return w.begin(&status.Removal.SoftDeleteStartedAt, v1alpha1.ReasonSoftDeleting,
-			fmt.Sprintf("Orphaning %s, which the operand has not removed in %s", describeBlockers(status.Blockers), w.settings.HardDeleteTimeout))
+	deadline := status.Removal.HardDeleteStartedAt.Add(w.settings.HardDeleteTimeout)
+	if !w.env.Clock.Now().Before(deadline) {
+		message := fmt.Sprintf("After %s, orphaning %s. They stay in SAP BTP; ConfigMap %s/%s lists their IDs",
+			w.settings.HardDeleteTimeout, describeBlockers(status.Blockers), w.namespace(), orphansName)
+		w.pass.Warn(v1alpha1.ReasonSoftDeleting, "%s", message)
+		return w.begin(&status.Removal.SoftDeleteStartedAt, v1alpha1.ReasonSoftDeleting, message)
 	}
-	w.pass.RequeueAfter(left)
+	defer func() { w.pass.RequeueAfter(deadline.Sub(w.env.Clock.Now())) }()
 	trouble, err := w.repair(ctx)
 	if err != nil {
 		return err
@@ -43,6 +45,9 @@ func (w *work) hardDelete(ctx context.Context, found blockers) error {
 	var refused int
 	var firstRefusal error
 	for i, obj := range due {
+		if w.env.Clock.Now().After(deadline) {
+			break
+		}
 		if i%confirmEvery == 0 {
 			if err := w.pass.Confirm(ctx); err != nil {
 				return withReason(v1alpha1.ReasonHardDeleting, err)

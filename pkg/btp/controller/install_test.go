@@ -155,6 +155,8 @@ func TestBadValuesAreNamedAndLeaveTheModuleAlone(t *testing.T) {
 	m.setValues(`{}`)
 	m.WaitReady(m.resource)
 	assert.Equal(t, before, m.deployment().Generation)
+	m.setValues(`{"manager": {"replica_count": 0}}`)
+	m.wait(v1alpha1.StateProcessing, v1alpha1.ReasonUpdated, "has no replicas")
 
 	m.Edit(m.resource, func() { metav1.SetMetaDataAnnotation(&m.resource.ObjectMeta, lifecycle.PausedAnnotation, "true") })
 	m.wait(v1alpha1.StateWarning, lifecycle.ReasonPaused)

@@ -27,24 +27,24 @@ const (
 )
 
 // recordOrphans adds the objects to the list of orphans, which goes on in a further ConfigMap when one is full.
-func (w *work) recordOrphans(ctx context.Context, objects []unstructured.Unstructured) error {
+func (r *reconciler) recordOrphans(ctx context.Context, objects []unstructured.Unstructured) error {
 	var rows []string
 	for i := range objects {
 		rows = append(rows, orphanRow(&objects[i]))
 	}
 	for part := 1; len(rows) > 0; part++ {
-		list := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace(), Name: orphansName}}
+		list := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.namespace(), Name: orphansName}}
 		if part > 1 {
 			list.Name = fmt.Sprintf("%s-%d", orphansName, part)
 		}
-		if err := w.env.Live.Get(ctx, client.ObjectKeyFromObject(list), list); client.IgnoreNotFound(err) != nil {
+		if err := r.env.Live.Get(ctx, client.ObjectKeyFromObject(list), list); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("read ConfigMap %s: %w", list.Name, err)
 		}
 		var added []string
 		if added, rows = addRows(list, rows); len(added) == 0 {
 			continue
 		}
-		switch err := w.save(ctx, list); {
+		switch err := r.save(ctx, list); {
 		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) || apierrors.IsNotFound(err) && !exists(list):
 			// The deletion must finish even so.
 			log.FromContext(ctx).Error(err, "Only this log keeps what is orphaned in SAP BTP", "orphans", slices.Concat(added, rows))
@@ -52,7 +52,6 @@ func (w *work) recordOrphans(ctx context.Context, objects []unstructured.Unstruc
 		case err != nil:
 			return fmt.Errorf("write ConfigMap %s: %w", list.Name, err)
 		}
-		w.pass.Warn(eventRemoteOrphaned, "Instances or bindings stay behind in SAP BTP; ConfigMap %s lists them with their IDs", client.ObjectKeyFromObject(list))
 	}
 	return nil
 }

@@ -42,6 +42,9 @@ func (p *plan) awaited() string {
 	if rollout := apply.DeploymentRollout(p.Deployment); !rollout.Done {
 		return rollout.Message
 	}
+	if p.Deployment.Status.AvailableReplicas == 0 {
+		return "Deployment " + p.Deployment.Name + " has no replicas, so the webhooks refuse every instance and binding"
+	}
 	for _, obj := range p.Objects {
 		if crd, isCRD := obj.(*apiextensionsv1.CustomResourceDefinition); isCRD && !isEstablished(crd) {
 			return "CustomResourceDefinition " + crd.Name + " is not established"

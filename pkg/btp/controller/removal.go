@@ -47,7 +47,8 @@ func (w *work) remove(ctx context.Context) error {
 	}
 	if status.Removal.SoftDeleteStartedAt != nil {
 		if err := w.softDelete(ctx); err != nil {
-			return err
+			// API servers call a deleted webhook for a moment longer, which is no cause for the state Error.
+			return withReason(v1alpha1.ReasonSoftDeleting, err)
 		}
 		return w.uninstall(ctx, v1alpha1.ReasonSoftDeleting)
 	}

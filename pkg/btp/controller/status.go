@@ -17,7 +17,6 @@ const (
 	eventCertificatesIssued = "CertificatesIssued"
 	eventInstancesAffected  = "InstancesAffected"
 	eventModuleOrphaned     = "ModuleOrphaned"
-	eventRemoteOrphaned     = "RemoteResourcesOrphaned"
 )
 
 func stateOf(reason string) v1alpha1.State {

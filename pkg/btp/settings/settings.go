@@ -93,7 +93,7 @@ func (s Settings) Override(data map[string]string) (Settings, []string) {
 			skipped = append(skipped, fmt.Sprintf("%s: %v", key, err))
 		}
 	}
-	if err := result.Certificates.check(); err != nil {
+	if err := result.Certificates.check(); err != nil && result.Certificates.Boundary != s.Certificates.Boundary {
 		skipped = append(skipped, "ExpirationBoundary: "+err.Error())
 		result.Certificates.Boundary = s.Certificates.Boundary
 	}
