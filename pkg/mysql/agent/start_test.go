@@ -52,7 +52,7 @@ func TestAServerOutlivesInterruptionsAndLostSecrets(t *testing.T) {
 	assert.Equal(t, []string{"\t1"}, p.admin("SELECT @@gtid_executed, @@partial_revokes"))
 	oldRoot := p.root()
 	p.admin("CREATE DATABASE shop", "CREATE TABLE shop.t (c TEXT)", "INSERT INTO shop.t VALUES ('kept')", "FLUSH ENGINE LOGS",
-		"ALTER USER root@localhost ACCOUNT LOCK", "DROP USER exporter@localhost")
+		"ALTER USER root@localhost ACCOUNT LOCK", "DROP USER exporter@localhost", "SET PERSIST max_connections = 77")
 	used := p.admin("SELECT @@gtid_executed")
 
 	conn := p.dial(p.clientTLS(resources.OperatorPair))
@@ -66,9 +66,9 @@ func TestAServerOutlivesInterruptionsAndLostSecrets(t *testing.T) {
 	p.secrets["db-mysql-admin"][layout.RootPassword] = []byte("it's;\n\\ é -- #")
 	p.project()
 	require.NoError(t, p.Restart(t.Context(), resources.MySQLContainer))
-	rows, err := p.As(t.Context(), p.root(), "SELECT c FROM shop.t")
+	rows, err := p.As(t.Context(), p.root(), "SELECT c, @@max_connections FROM shop.t")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"kept"}, rows)
+	assert.Equal(t, []string{"kept\t151"}, rows)
 	assert.Equal(t, loginDenied, p.try(oldRoot))
 	assert.Zero(t, p.try(p.exporter()))
 	assert.Equal(t, used, p.admin("SELECT @@gtid_executed"))

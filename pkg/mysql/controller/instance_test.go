@@ -134,14 +134,7 @@ func TestFailingSidecarsLeaveMySQLInItsService(t *testing.T) {
 
 func TestAHungAgentDelaysNoOtherInstance(t *testing.T) {
 	s := serving(t, quiet())
-	elsewhere := newUser("elsewhere")
-	elsewhere.Spec.Instance = "other"
-	s.ready(mysqltest.SmallInstance("other"), elsewhere, newDatabase("shop"))
-	mismatch := newGrant("mismatch")
-	mismatch.Spec.User = elsewhere.Name
-	s.Create(mismatch)
-	s.WaitReason(mismatch, v1alpha1.ReasonUserDatabaseMismatch, "on Instance other", "on Instance db")
-
+	s.ready(mysqltest.SmallInstance("other"))
 	require.NoError(t, s.server().Signal(resources.AgentContainer, syscall.SIGSTOP))
 	defer func() { assert.NoError(t, s.server().Signal(resources.AgentContainer, syscall.SIGCONT)) }()
 	// If each of these held a worker until its deadline, the last Database would wait for longer than any test does.
@@ -155,6 +148,23 @@ func TestAHungAgentDelaysNoOtherInstance(t *testing.T) {
 	last.Spec.Instance = "other"
 	s.ready(last)
 	s.WaitReason(stuck[len(stuck)-1], v1alpha1.ReasonAgentFailed, "Instance db")
+}
+
+func TestAMoveToAnotherInstanceDropsTheAccountAndKeepsTheData(t *testing.T) {
+	s := serving(t, quiet())
+	user, database, grant := newUser("app"), newDatabase("shop"), newGrant("read", "SELECT")
+	database.Spec.DeletionPolicy = v1alpha1.DeletionPolicyDelete
+	s.ready(mysqltest.SmallInstance("other"), user, database, grant)
+	before := s.content()
+	s.Edit(database, func() { database.Spec.Instance = "other" })
+	s.WaitReason(grant, v1alpha1.ReasonUserDatabaseMismatch, "on Instance other", "on Instance db")
+	require.NoError(t, s.hasRights()())
+	s.Edit(user, func() { user.Spec.Instance = "other" })
+	s.WaitReady(user, database, grant)
+	moved, err := s.node.Server("other").Content(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, before, moved)
+	require.NoError(t, errors.Join(s.hasAccounts()(), s.hasDatabases("shop")()))
 }
 
 func TestLostSecretsAndChildrenComeBackWithoutARestart(t *testing.T) {

@@ -85,7 +85,7 @@ func optionValue(raw []byte) (string, error) {
 		return "ON", nil
 	case literal == "false":
 		return "OFF", nil
-	case literal == "null":
+	case literal == "" || literal == "null":
 	case json.Unmarshal(raw, &text) == nil:
 		if !strings.ContainsRune(text, 0) {
 			return strings.ReplaceAll(text, "$", "$$"), nil

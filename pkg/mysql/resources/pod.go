@@ -57,6 +57,7 @@ func podSpec(instance *v1alpha1.Instance, images Images, options []string) corev
 		Volumes:                       volumes(instance.Name),
 		ImagePullSecrets:              spec.ImagePullSecrets,
 		ServiceAccountName:            spec.ServiceAccountName,
+		DeprecatedServiceAccount:      spec.ServiceAccountName, // Left to the API server, this alias would keep an unset name.
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false),
 		NodeSelector:                  spec.NodeSelector,
