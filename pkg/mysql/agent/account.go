@@ -192,7 +192,7 @@ func (s *service) accounts(ctx context.Context, condition string, args ...any) (
 	err := s.each(ctx, query, args, []any{&user, &host, &row.plugin, &row.hash, &row.maxConnections, &row.requireTLS, &attributes}, func() {
 		read := row
 		read.name = &pb.AccountName{User: user, Host: host}
-		// Accounts may edit their own attributes. What is missing or not in our form counts as no marks.
+		// Attributes can be set by hand. What is missing or not in our form counts as no marks.
 		_ = json.Unmarshal(attributes, &read.attributes)
 		found = append(found, &read)
 	})

@@ -73,8 +73,7 @@ func (w *witness) check(faults.Write) error {
 	return nil
 }
 
-// declared relies on Users and Databases being named like what they stand for, and on the access modes being
-// checked elsewhere.
+// declared relies on Users and Databases being named like what they stand for.
 func (w *witness) declared(right string) bool {
 	var grants v1alpha1.GrantList
 	w.Must(w.view.List(w.T.Context(), &grants, client.InNamespace(w.Namespace)))

@@ -34,13 +34,7 @@ type (
 )
 
 func (c instances) controller() operator.Controller {
-	r := &lifecycle.Reconciler[*v1alpha1.Instance]{
-		Converge: c.converge,
-		// An Instance is never held. This lets one go that was given the finalizer by hand.
-		Finalize: func(context.Context, *instancePass) error { return nil },
-		Forget:   c.forget,
-	}
-	return loop(c.shared, r, func(mgr manager.Manager, b *builder.Builder) error {
+	return loop(c.shared, &lifecycle.Reconciler[*v1alpha1.Instance]{Converge: c.converge, Forget: c.forget}, func(mgr manager.Manager, b *builder.Builder) error {
 		byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
 			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: child.GetLabels()[resources.InstanceLabel]}}}
 		})

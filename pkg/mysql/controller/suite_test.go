@@ -26,6 +26,8 @@ var (
 	suite = &operatortest.Suite{Operator: controller.Definition}
 	// warm holds running servers for the tests that neither restart one nor change its global state.
 	warm = &mysqltest.Pool{}
+
+	errNoServer = errors.New("there is no server")
 )
 
 func TestMain(m *testing.M) {
@@ -152,6 +154,9 @@ func (s *site) secret(name string) map[string][]byte {
 }
 
 func (s *site) as(user, password string, statements ...string) error {
+	if s.server() == nil {
+		return errNoServer
+	}
 	_, err := s.server().As(s.T.Context(), mysqltest.Login{User: user, Password: password}, statements...)
 	return err
 }
@@ -166,7 +171,7 @@ func (s *site) requireDenied(err error) {
 func (s *site) has(what string, of func(mysqltest.Content) []string, wanted []string) func() error {
 	return func() error {
 		if s.server() == nil {
-			return errors.New("there is no server")
+			return errNoServer
 		}
 		content, err := s.server().Content(s.T.Context())
 		if found := of(content); err == nil && !slices.Equal(found, wanted) {

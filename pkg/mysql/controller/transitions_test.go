@@ -130,7 +130,7 @@ func TestFaultsInUserTransitions(t *testing.T) {
 			r.Observe("passwords", func() (any, error) {
 				valid := map[string]bool{}
 				for _, password := range []string{"first", "second", "third"} {
-					valid[password] = s.server() != nil && s.as("app", password) == nil
+					valid[password] = s.as("app", password) == nil
 				}
 				return valid, nil
 			})

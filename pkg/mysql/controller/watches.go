@@ -91,7 +91,10 @@ type resource interface {
 
 // loop completes a Reconciler with what all four kinds do alike.
 func loop[T resource](c *shared, r *lifecycle.Reconciler[T], watch func(manager.Manager, *builder.Builder) error) operator.Controller {
-	r.Env, r.Finalizer, r.Mirror = c.Env, finalizer, mirror[T]
+	r.Env, r.Mirror = c.Env, mirror[T]
+	if r.Finalize != nil {
+		r.Finalizer = finalizer
+	}
 	converge, forget := r.Converge, r.Forget
 	r.Converge = func(ctx context.Context, pass *lifecycle.Pass[T]) (lifecycle.Outcome, error) {
 		c.drift.forget(watcherOf(pass.Object))
