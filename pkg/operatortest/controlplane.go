@@ -147,7 +147,8 @@ func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 	environment.ControlPlane.GetAPIServer().Configure().
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
-		Set("service-cluster-ip-range", "10.0.0.0/16").
+		// A test can listen on the address of a Service, and nothing that is sent to one leaves this host.
+		Set("service-cluster-ip-range", "127.96.0.0/16").
 		// Webhook Services resolve to their endpoints, of which there are none, so nothing is dialled off this host.
 		Set("enable-aggregator-routing", "true").
 		// No controller runs that would release the finalizer which this plugin puts on claims.

@@ -48,7 +48,12 @@ func (r *Run) snapshot() snapshot {
 func (r *Run) list(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	var options []client.ListOption
+	// The API server's own roles would make up most of what is read.
+	notBuiltIn, err := labels.Parse("!kubernetes.io/bootstrapping")
+	if err != nil {
+		return nil, err
+	}
+	options := []client.ListOption{client.MatchingLabelsSelector{Selector: notBuiltIn}}
 	if len(r.namespaces) == 1 && !r.singleton {
 		options = append(options, client.InNamespace(r.Namespace))
 	}
