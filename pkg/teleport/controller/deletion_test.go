@@ -70,10 +70,14 @@ func TestAnAdoptedPresetRoleIsKept(t *testing.T) {
 }
 
 func TestWhatThisVersionCannotRemoveIsLeft(t *testing.T) {
-	r := start(t, "--allowed-kinds=cluster_maintenance_config")
+	r := start(t, "--allowed-kinds=role,cluster_maintenance_config")
 	obj := r.register("window", document("cluster_maintenance_config", "v1", "any", "{agent_upgrades: {utc_start_hour: 2}}"))
 	r.deleteAndWait(obj)
 	assert.Contains(t, r.WaitEvent(obj, teleportv1.ReasonKept).Note, "cluster_maintenance_config")
+
+	admin := r.register("admin", role("admin", "a"))
+	r.deleteAndWait(admin)
+	assert.Contains(t, r.WaitEvent(admin, teleportv1.ReasonKept).Note, `role "admin"`)
 }
 
 func TestIgnoreAndAnUnclearKeepStopDeletion(t *testing.T) {

@@ -165,7 +165,7 @@ func checkRef(ref Ref) error {
 	case len(ref.Name)+len(ref.SubKind) > 1024:
 		return errors.New("the name is over the limit of 1,024 bytes")
 	case strings.ContainsFunc(ref.Name+ref.SubKind, splits):
-		return fmt.Errorf("the name of %s has a slash, a comma or white space, so tctl could not address it", ref)
+		return fmt.Errorf("the name of %s has a slash, a comma, white space or a control character, so tctl could not address it", ref)
 	}
 	return nil
 }

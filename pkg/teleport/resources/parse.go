@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sort"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -39,7 +39,7 @@ func Parse(data string) ([]Draft, error) {
 	if !isJSON {
 		var err error
 		if roots, err = yamlRoots(data); err != nil {
-			return nil, err
+			return nil, locate(err, data)
 		}
 	}
 	var nodes []*yaml.Node
@@ -87,36 +87,31 @@ func yamlRoots(data string) ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return roots, nil
 		case err != nil:
-			return nil, locate(err, data)
+			return nil, err
 		}
 		roots = append(roots, document.Content...)
 	}
 }
 
-var (
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
-	// The library counts from zero for the errors of its parser, and from one for those of its scanner.
-	parserError = regexp.MustCompile(`^did not find expected (key|node content|<document start>|'-' indicator|',' or '[\]}]')$`)
-)
+var libraryPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
-// locate gives every syntax error a line.
+// locate finds the first line up to which data has the error. The library names no line for some errors,
+// and for others that of the enclosing mapping.
 func locate(err error, data string) error {
-	problem, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
-	if _, missing := fmt.Sscanf(problem, "line %d:", &line); missing == nil {
-		if _, problem, _ = strings.Cut(problem, ": "); parserError.MatchString(problem) {
-			line++
-		}
-	} else if anchor := unknownAnchor.FindStringSubmatch(problem); anchor != nil {
+	lines := strings.SplitAfter(data, "\n")
+	at := sort.Search(len(lines)-1, func(i int) bool {
+		_, earlier := yamlRoots(strings.Join(lines[:i+1], ""))
+		return earlier != nil && earlier.Error() == err.Error()
+	})
+	problem := libraryPrefix.ReplaceAllString(err.Error(), "")
+	switch {
+	case strings.HasPrefix(problem, "unknown anchor"):
 		// The anchor's name may be a password that starts with an asterisk.
-		problem, line = "an alias names no anchor; quote a value that starts with *", lineAt(data, strings.Index(data, "*"+anchor[1]))
-	} else if strings.Contains(problem, "control characters") {
-		line = lineAt(data, strings.IndexFunc(data, func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune("\t\r\n", r) }))
+		problem = "an alias names no anchor; quote a value that starts with *"
+	case strings.HasPrefix(strings.TrimLeft(lines[at], " "), "\t"):
+		problem += "; indent with spaces, not tabs"
 	}
-	return fmt.Errorf("line %d: broken YAML: %s", line, problem)
-}
-
-func lineAt(data string, offset int) int {
-	return 1 + strings.Count(data[:max(offset, 0)], "\n")
+	return fmt.Errorf("line %d: broken YAML: %s", at+1, problem)
 }
 
 // jsonRoots reads a stream of JSON values. YAML cannot: it wants separators and lacks some of JSON's escapes.

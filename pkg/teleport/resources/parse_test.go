@@ -107,9 +107,9 @@ func TestRolesComeFirst(t *testing.T) {
 }
 
 func TestBadDataIsRefusedWithItsLine(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	bomb := []string{"a0: &a0 [x, x, x, x, x, x, x, x, x]"}
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
+		bomb = append(bomb, fmt.Sprintf("a%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9)))
 	}
 	named := func(name string) string { return strings.Replace(clean, "dev", name, 1) }
 	for want, data := range map[string]string{
@@ -117,6 +117,8 @@ func TestBadDataIsRefusedWithItsLine(t *testing.T) {
 		"line 1: broken YAML: mapping values":              "kind: role: x\n",
 		"line 8: broken YAML: found character":             clean + "\tdeny: {}\n",
 		"line 7: broken YAML: did not find expected ',' o": strings.Replace(clean, "[root]", "[root", 1),
+		"line 9: broken YAML: did not find expected key":   clean + "    db_users: [a]\n    db_names: [a]]\n  deny: {}\n",
+		"indent with spaces, not tabs":                     "metadata:\n\tname: a\n",
 		"line 4: broken YAML: an alias names no anchor":    named("*planted"),
 		"line 4: broken YAML: control characters":          named("a\x01"),
 		"line 7: a key must be text":                       strings.Replace(clean, "[root]", "[{{internal.logins}}]", 1),
@@ -137,7 +139,7 @@ func TestBadDataIsRefusedWithItsLine(t *testing.T) {
 		"line 2: ui_config is declared in line 1 already":  "- {kind: ui_config, version: v1, metadata: {name: a}}\n- {kind: ui_config, version: v1, metadata: {name: b}}",
 		"only a token's name may come from a Secret":       named("secret://a/b"),
 		"must have the form secret://NAME/KEY":             strings.Replace(clean, "root", "secret://only-a-name", 1),
-		"data is over the limit of 4 MiB":                  bomb,
+		"data is over the limit of 4 MiB":                  strings.Join(bomb, "\n"),
 		"an anchor contains itself":                        "a: &a [*a]",
 		"over the limit of 1 MiB":                          clean + strings.Repeat("#", 1<<20),
 		"1001 resources, over the limit of 1000":           strings.Repeat(plain, 1001),

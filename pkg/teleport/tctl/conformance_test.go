@@ -174,8 +174,10 @@ func TestConformanceOfWritesAndReads(t *testing.T) {
 		require.NoError(t, client.Remove(t.Context(), ref))
 	})
 
-	t.Run("presets are recognised", func(t *testing.T) {
+	t.Run("presets are recognised, and admin can be made but not removed", func(t *testing.T) {
 		assert.True(t, find(t, client, resources.Ref{Kind: "role", Name: "auditor"}).Preset)
+		mustCreate(t, client, role("admin"))
+		requireFailure(t, client.Remove(t.Context(), resources.Ref{Kind: "role", Name: "admin"}), tctl.Unsupported, "system role")
 	})
 
 	t.Run("errors are classified", func(t *testing.T) {
@@ -229,13 +231,12 @@ func TestConformanceOfConnections(t *testing.T) {
 		require.NoError(t, err)
 		noisy := sidecar(teleport)
 		noisy.ConfigFile = filepath.Join(t.TempDir(), "teleport.yaml")
-		require.NoError(t, os.WriteFile(noisy.ConfigFile, bytes.Replace(config, []byte("stderr"), []byte("stdout"), 1), 0o600))
-		mustCreate(t, noisy, document("github", "v3", "older", `{"teams_to_logins":[{"organization":"o","team":"t","logins":["access"]}]}`))
-		teleport.WaitFor("github/older", "")
-		raw, err := exec.CommandContext(t.Context(), noisy.Path, "--config="+noisy.ConfigFile, "--auth-server="+noisy.AuthServer, "get", "github", "--format=json").Output()
+		require.NoError(t, os.WriteFile(noisy.ConfigFile, bytes.Replace(config, []byte("WARN, output: stderr"), []byte("DEBUG, output: stdout"), 1), 0o600))
+		raw, err := exec.CommandContext(t.Context(), noisy.Path, "--config="+noisy.ConfigFile, "--auth-server="+noisy.AuthServer, "get", "role", "--format=json").Output()
 		require.NoError(t, err)
-		assert.Contains(t, string(raw), "is deprecated")
-		assert.NotNil(t, find(t, noisy, resources.Ref{Kind: "github", Name: "older"}))
+		assert.Contains(t, string(raw), "DEBU")
+		assert.NotNil(t, find(t, noisy, resources.Ref{Kind: "role", Name: "access"}))
+		assert.Nil(t, find(t, noisy, resources.Ref{Kind: "app", Name: "none"}))
 	})
 
 	t.Run("static configuration cannot be changed", func(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 	Refused
 	// Static means that teleport.yaml sets the resource.
 	Static
-	// Unsupported means that this version cannot do that to the kind.
+	// Unsupported means that this version cannot do that to the kind, or to that resource.
 	Unsupported
 	// Absent means that what was to be read or removed is not there, or that a written resource names a missing one.
 	Absent
@@ -75,7 +75,7 @@ var (
 			`all connection methods failed|code = Unavailable|error reading from server|transport is closing|\bEOF$|host UUID file|database is locked`)},
 		{Denied, regexp.MustCompile(`access denied|credentials have expired`)},
 		{Static, regexp.MustCompile(`is managed by static configuration`)},
-		{Unsupported, regexp.MustCompile(`unsupported resource: |(resources of type|getting) "[^"]*" is not supported|provide a full resource name`)},
+		{Unsupported, regexp.MustCompile(`unsupported resource: |(resources of type|getting) "[^"]*" is not supported|provide a full resource name|can ?not delete system role`)},
 		{Absent, regexp.MustCompile(`(not found|is not configured|doesn't exist|does not exist|were found)$`)},
 	}
 )

@@ -25,7 +25,7 @@ const (
 	AdoptAnnotation = "teleport.dev/adopt"
 )
 
-// AllowLookupAnnotation, on a Secret, lists the names of the objects that may read it, or is "*".
+// AllowLookupAnnotation lists the names of the objects that may read a Secret, or is "*".
 const AllowLookupAnnotation = "resources.teleport.dev/allow-lookup-from-cr"
 
 // AddToScheme registers the kinds.

@@ -31,9 +31,7 @@ type Run struct {
 // Result is what tctl prints.
 type Result struct {
 	Stdout, Stderr string
-	// Log goes where the configuration file says, and without one nowhere.
-	Log  string
-	Exit int
+	Exit           int
 }
 
 // Failure is how tctl reports an error: in colour, even into a pipe.
@@ -98,22 +96,30 @@ func connect(run Run) Result {
 
 func connectAsAdmin(path, address string, run Run) Result {
 	var config struct {
-		Teleport struct{ Log struct{ Output string } }
+		Teleport struct {
+			Log struct{ Output, Severity string }
+		}
 	}
 	content, err := os.ReadFile(path)
 	if err := cmp.Or(err, yaml.Unmarshal(content, &config)); err != nil {
 		return Failure("%v", err)
 	}
 	address = cmp.Or(address, "127.0.0.1:3025")
+	// The log goes where the server's does, and by default nowhere.
+	var log string
+	if config.Teleport.Log.Severity == "DEBUG" {
+		log = logLine("DEBU", "Connecting to: "+address)
+	}
 	result, err := exchange(address, run)
 	if err != nil {
-		result = Result{Log: logLine("ERRO", fmt.Sprintf("Cannot connect to the auth server. Is the auth server running on %q? %v", address, err)), Exit: 1}
+		log += logLine("ERRO", fmt.Sprintf("Cannot connect to the auth server. Is the auth server running on %q? %v", address, err))
+		result = Result{Exit: 1}
 	}
 	switch config.Teleport.Log.Output {
 	case "stdout":
-		result.Stdout = result.Log + result.Stdout
+		result.Stdout = log + result.Stdout
 	case "stderr":
-		result.Stderr = result.Log + result.Stderr
+		result.Stderr = log + result.Stderr
 	}
 	return result
 }

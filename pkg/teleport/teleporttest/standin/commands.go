@@ -41,9 +41,6 @@ func (s *Server) execute(run Run) Result {
 		result = Failure("%v", err)
 	}
 	result.Stdout = out.String()
-	if strings.Contains(result.Stdout, `"teams_to_logins": [`) {
-		result.Log = logLine("WARN", "GitHub connector field teams_to_logins is deprecated and will be removed in the next version.")
-	}
 	return result
 }
 
@@ -80,7 +77,7 @@ func (s *Server) createOne(run Run, document object, out io.Writer) error {
 	before := s.stored[k]
 	switch origin := text(before, "metadata", "labels", originLabel); {
 	case origin == "config-file":
-		return errors.New("The cluster auth preference resource is managed by static configuration. We recommend removing " + //nolint:revive,staticcheck // Teleport's words.
+		return errors.New("The cluster auth preference resource is managed by static configuration. We recommend removing " + //nolint:staticcheck // Teleport's words.
 			"configuration from teleport.yaml, restarting the servers and trying this command again.")
 	case before != nil && origin != "defaults" && run.Flags["f"] == "" && kindName != "token":
 		return fmt.Errorf("use -f or --force flag to overwrite\n%s '%s' already exists", kindName, k.name)
@@ -184,12 +181,14 @@ func (s *Server) remove(run Run, out io.Writer) error {
 	switch {
 	case k.kind == "cluster_maintenance_config":
 		return fmt.Errorf("deleting resources of type %q is not supported", k.kind)
+	case k == key{kind: "role", name: "admin"}:
+		return errors.New(`can not delete system role "admin"`)
 	case s.stored[k] == nil || s.expired(s.stored[k]), k.kind == "app" && s.cached[k] == nil:
 		return kind.notFound(k)
 	case k.kind == "role" && s.inUse(k.name):
 		return errors.New("failed to delete a role that is still in use by a user, check the system server logs for more details")
 	case k.kind == authPreference && s.config.StaticAuthentication:
-		return errors.New("This resource is managed by static configuration. In order to reset it to defaults, " + //nolint:revive,staticcheck // Teleport's words.
+		return errors.New("This resource is managed by static configuration. In order to reset it to defaults, " + //nolint:staticcheck // Teleport's words.
 			"remove relevant configuration from teleport.yaml and restart the servers.")
 	case k.kind == authPreference:
 		replacement = defaultAuthPreference("defaults")
