@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -179,23 +180,38 @@ func BenchmarkBlockedDeletion(b *testing.B) {
 			}
 			gone := func(event watch.Event) bool { return event.Type == watch.Deleted }
 			b.ReportMetric(x.timed(&v1alpha1.BtpOperatorList{}, func() { x.Delete(all[0]) }, gone), "s-to-gone")
-			_, requests, _ := x.counters()
-			b.ReportMetric(requests-requestsBefore, "requests")
 			_, peak, err := operatortest.Memory(x.process.PID())
 			x.Must(err)
 			b.ReportMetric(peak, "peak-MiB")
+			b.ReportMetric(x.mappedFromBinary(), "binary-MiB")
+			_, requests, _ := x.counters()
+			b.ReportMetric(requests-requestsBefore, "requests")
 		})
 	}
 }
 
 func (x *bench) addUnrelated(count int) {
 	elsewhere, labels := suite.User(x.b), map[string]string{"app": "unrelated"}
+	var creators errgroup.Group
+	creators.SetLimit(32)
 	for i := range count {
 		deployment := btptest.Deployment()
 		deployment.Name = fmt.Sprint("unrelated-", i)
 		deployment.Spec.Selector, deployment.Spec.Template.Labels = &metav1.LabelSelector{MatchLabels: labels}, labels
 		deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "app"}}
-		elsewhere.Create(deployment)
-		x.Create(&corev1.Secret{ObjectMeta: btptest.Named(deployment.Name), Data: map[string][]byte{"data": make([]byte, 4<<10)}})
+		secret := &corev1.Secret{ObjectMeta: btptest.Named(deployment.Name), Data: map[string][]byte{"data": make([]byte, 4<<10)}}
+		creators.Go(func() error { return errors.Join(elsewhere.TryCreate(deployment), x.TryCreate(secret)) })
 	}
+	x.Must(creators.Wait())
+}
+
+// mappedFromBinary returns the resident MiB that are pages of the executable, which the kernel can drop.
+func (x *bench) mappedFromBinary() float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", x.process.PID()))
+	x.Must(err)
+	_, rest, _ := strings.Cut(string(status), "RssFile:")
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	x.Must(err)
+	return kibibytes / 1024
 }
