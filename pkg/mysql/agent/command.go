@@ -42,7 +42,7 @@ func Main(args []string) int {
 
 func run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
-		return errors.New("no command\n" + usage)
+		return fmt.Errorf("no command\n%s", usage)
 	}
 	var pod boot.Pod
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)

@@ -77,9 +77,9 @@ func (p *Pool) connect(instance client.ObjectKey, pod *corev1.Pod) (*Agent, erro
 func (p *Pool) refreshIdentity(ctx context.Context, instance client.ObjectKey, agent *Agent) error {
 	key := client.ObjectKey{Namespace: instance.Namespace, Name: resources.TLSSecretName(instance.Name)}
 	cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
-	cacheErr := p.env.Client.Get(ctx, key, cached)
+	inCache := p.env.Client.Get(ctx, key, cached) == nil
 	known := agent.identity.Load()
-	if known != nil && (cacheErr != nil || known.secretVersion == cached.ResourceVersion) {
+	if known != nil && (!inCache || known.secretVersion == cached.ResourceVersion) {
 		return nil
 	}
 	var secret corev1.Secret

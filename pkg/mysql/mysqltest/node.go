@@ -215,7 +215,7 @@ func (r *round) runPod(ctx context.Context, instance string, claim *corev1.Persi
 	if isNew || !r.SecretsLag.Load() {
 		projected, missing := v.Project(pod.Spec, r.secrets)
 		if r.changed = r.changed || projected; missing != nil && isNew {
-			return nil //nolint:nilerr // The pod waits for its Secrets.
+			return nil // The pod waits for its Secrets.
 		}
 	}
 	if v.pod = pod.UID; isNew && (r.pool == nil || !v.runs(pod.Spec)) {
