@@ -30,7 +30,7 @@ const (
 	RetiredRole = "only-before-v2"
 )
 
-// WebhooksLabel, set to "true" on a namespace, puts it under the test chart's fail-closed webhooks.
+// WebhooksLabel with the value "true" puts a namespace under the test chart's fail-closed webhooks.
 const WebhooksLabel = "quintet.dev/btp-test-webhooks"
 
 //go:embed chart

@@ -49,4 +49,4 @@ func (r *reconciler) cached(ctx context.Context, ref apply.Ref) sighting {
 	return sighting{known: true, resourceVersion: obj.GetResourceVersion()}
 }
 
-func exists(obj client.Object) bool { return obj.GetUID() != "" }
+func exists(obj client.Object) bool { return obj.GetResourceVersion() != "" }

@@ -20,7 +20,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/pki"
 )
 
-// ConfigChecksumAnnotation, on the pod template, rolls the pods when OperandConfig changes: they read it only at start.
+// ConfigChecksumAnnotation on the pod template rolls the pods when OperandConfig changes: they read it only at start.
 const ConfigChecksumAnnotation = "quintet.dev/config-checksum"
 
 // Input is what a module is made of.

@@ -10,9 +10,9 @@ import (
 const (
 	// Finalizer stays on the primary resource until the module is gone.
 	Finalizer = "operator.kyma-project.io/btp-manager"
-	// ForceDeleteLabel, set to exactly "true", lets a deletion take every ServiceInstance and ServiceBinding with it.
+	// ForceDeleteLabel lets a deletion take every ServiceInstance and ServiceBinding with it, if it is exactly "true".
 	ForceDeleteLabel = "force-delete"
-	// DisableNetworkPoliciesAnnotation, set to "true" in any letter case, removes the module's NetworkPolicies.
+	// DisableNetworkPoliciesAnnotation removes the module's NetworkPolicies, if it is "true" in any letter case.
 	DisableNetworkPoliciesAnnotation = "operator.kyma-project.io/btp-operator-disable-network-policies"
 )
 
