@@ -161,6 +161,7 @@ func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 }
 
 // tied wraps a program so that it dies with this process, where setpriv exists. envtest would leave it running.
+// The wrapper also trades memory for the time that garbage collection takes.
 func (p *ControlPlane) tied(tool, name string) (string, error) {
 	path, err := Program(tool, name)
 	setpriv, _ := exec.LookPath("setpriv")
@@ -171,7 +172,7 @@ func (p *ControlPlane) tied(tool, name string) (string, error) {
 	// A fork elsewhere in this process would inherit the open file and make running it fail.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return wrapper, os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nexec %q --pdeathsig KILL %q \"$@\"\n", setpriv, path), 0o700)
+	return wrapper, os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nGOGC=400 exec %q --pdeathsig KILL %q \"$@\"\n", setpriv, path), 0o700)
 }
 
 // Stop ends the processes and removes their files.

@@ -197,7 +197,7 @@ func (r *Run) noteWrite(target *request.RequestInfo, status int, secretsBefore m
 		r.fail(err)
 		return
 	}
-	r.view.refresh()
+	r.view.expire(kind)
 	secrets := r.secretValues(target)
 	maps.DeleteFunc(secrets, func(key, value string) bool { return secretsBefore[key] == value })
 	r.locked(func() {

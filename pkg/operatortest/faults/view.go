@@ -114,6 +114,14 @@ func (v *view) refresh() {
 	v.fresh = nil
 }
 
+func (v *view) expire(kind schema.GroupVersionKind) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	maps.DeleteFunc(v.fresh, func(cached schema.GroupVersionKind, _ []*unstructured.Unstructured) bool {
+		return cached.GroupKind() == kind.GroupKind()
+	})
+}
+
 func (v *view) objects(ctx context.Context, kind schema.GroupVersionKind) ([]*unstructured.Unstructured, error) {
 	v.run.locked(func() { v.run.kinds.Insert(kind) })
 	v.mu.Lock()
