@@ -22,7 +22,7 @@ import (
 type User struct {
 	*operatortest.User
 
-	test *testing.T
+	test testing.TB
 }
 
 // Image returns the reference of an image that make e2e has built.
@@ -33,7 +33,7 @@ func Image(name string) string {
 // NewUser returns a user in a new namespace, randomly named if name is empty, that enforces the restricted
 // pod security level. When the test ends the namespace is deleted, after its logs and events were kept
 // under artifacts/ if the test failed.
-func NewUser(t *testing.T, definition operator.Definition, name string) *User {
+func NewUser(t testing.TB, definition operator.Definition, name string) *User {
 	t.Helper()
 	kubeconfig := os.Getenv("E2E_KUBECONFIG")
 	if kubeconfig == "" {
