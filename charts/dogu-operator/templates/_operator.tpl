@@ -1,0 +1,39 @@
+{{- define "operator.namespaces" -}}
+{{ toJson (default (list .Release.Namespace) .Values.watchNamespaces) }}
+{{- end -}}
+
+{{- define "operator.pod" -}}
+args:
+  - --registry={{ .Values.registry }}
+  - --stage={{ .Values.stage }}
+  - --network-policies-enabled={{ .Values.doguNetworkPolicies }}
+  - --expose-load-balancers={{ .Values.exposeLoadBalancers }}
+  - --auth-registration-enabled={{ .Values.authRegistration }}
+  - --disable-postfix-dependency-check={{ .Values.disablePostfixDependencyCheck }}
+  - --dogu-startup-probe-timeout={{ .Values.startupProbeTimeout }}
+  - --script-timeout={{ .Values.scriptTimeout }}
+  - --dogu-restart-successful-history-limit={{ .Values.restartHistory.successful }}
+  - --dogu-restart-failed-history-limit={{ .Values.restartHistory.failed }}
+  - --extra-manifest-kinds={{ join "," .Values.manifests.extraKinds }}
+env:
+  {{- range list "endpoint" "username" "password" "urlschema" }}
+  - name: DOGU_REGISTRY_{{ upper . }}
+    valueFrom: {secretKeyRef: {name: k8s-dogu-operator-dogu-registry, key: {{ . }}, optional: true}}
+  {{- end }}
+  - name: PROXY_URL
+    valueFrom: {secretKeyRef: {name: ces-proxy, key: url, optional: true}}
+  - {name: DOCKER_CONFIG, value: /etc/dogu-operator/docker}
+  - {name: SSL_CERT_DIR, value: /etc/dogu-operator/ca/certificates}
+volumeMounts:
+  - {name: docker, mountPath: /etc/dogu-operator/docker, readOnly: true}
+  - {name: ca, mountPath: /etc/dogu-operator/ca, readOnly: true}
+volumes:
+  - name: docker
+    secret: {secretName: ces-container-registries, optional: true, items: [{key: .dockerconfigjson, path: config.json}]}
+  - name: ca
+    projected:
+      sources:
+        {{- range list "dogu-registry-cert" "docker-registry-cert" }}
+        - secret: {name: {{ . }}, optional: true, items: [{key: {{ . }}.pem, path: certificates/{{ . }}.pem}]}
+        {{- end }}
+{{- end -}}

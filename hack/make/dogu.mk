@@ -1,0 +1,2 @@
+# openssl and Python decrypt what the etcd registry encrypts.
+TEST_TOOLS += decrypters

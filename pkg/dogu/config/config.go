@@ -1,0 +1,201 @@
+// Package config reads and edits config.yaml: nested YAML whose leaves are text, addressed as a/b.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxNodes bounds what aliases may expand to. A real configuration has a few hundred keys.
+const maxNodes = 100_000
+
+// Values maps keys such as a/b to their text.
+type Values map[string]string
+
+// Below returns the values under a directory, by their keys relative to it.
+func (v Values) Below(directory string) Values {
+	below := Values{}
+	for key, value := range v {
+		if relative, found := strings.CutPrefix(key, directory+"/"); found {
+			below[relative] = value
+		}
+	}
+	return below
+}
+
+// Parse reads a config.yaml. Unquoted numbers and booleans are read as their literal text. No error quotes a value.
+func Parse(text string) (Values, error) {
+	root, err := parseRoot(text)
+	if err != nil {
+		return nil, err
+	}
+	return flatten(root)
+}
+
+func parseRoot(text string) (*yaml.Node, error) {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for found := false; ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil && strings.Contains(err.Error(), "unknown anchor"):
+			return nil, errors.New("a value starts with *, which YAML reads as an alias: put it in quotes")
+		case err != nil:
+			return nil, err
+		case len(document.Content) == 0 || document.Content[0].Tag == "!!null":
+		case found:
+			return nil, fmt.Errorf("line %d: a second YAML document", document.Line)
+		case document.Content[0].Kind != yaml.MappingNode:
+			return nil, fmt.Errorf("line %d: want keys and values", document.Content[0].Line)
+		default:
+			root, found = document.Content[0], true
+			root.HeadComment = strings.TrimSpace(document.HeadComment + "\n" + root.HeadComment)
+			root.FootComment = strings.TrimSpace(root.FootComment + "\n" + document.FootComment)
+		}
+	}
+}
+
+func flatten(root *yaml.Node) (Values, error) {
+	f := flattener{values: Values{}}
+	if err := f.add("", root, 0); err != nil {
+		return nil, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(f.values)) {
+		for i, char := range key {
+			if _, isLeaf := f.values[key[:i]]; char == '/' && isLeaf {
+				return nil, fmt.Errorf("key %s is both a value and a directory", key[:i])
+			}
+		}
+	}
+	return f.values, nil
+}
+
+type flattener struct {
+	values Values
+	nodes  int
+}
+
+func (f *flattener) add(key string, node *yaml.Node, depth int) error {
+	if f.nodes++; f.nodes > maxNodes || depth > 100 {
+		return fmt.Errorf("line %d: more than %d keys or 100 levels, with aliases expanded", node.Line, maxNodes)
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return f.add(key, node.Alias, depth+1)
+	case yaml.MappingNode:
+		return f.addMapping(key, node, depth)
+	case yaml.ScalarNode:
+		f.values[key] = node.Value
+		return nil
+	default:
+		return fmt.Errorf("line %d: key %s holds a list, but a dogu reads only text: put the value in quotes", node.Line, key)
+	}
+}
+
+func (f *flattener) addMapping(directory string, node *yaml.Node, depth int) error {
+	// Merged keys come first, so that the mapping's own override them.
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Tag == "!!merge" {
+			if err := f.add(directory, pair[1], depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := strings.TrimPrefix(directory+"/"+pair[0].Value, "/")
+		if pair[0].Tag == "!!merge" {
+			continue
+		}
+		if seen[key] {
+			return fmt.Errorf("line %d: key %s is given twice", pair[0].Line, key)
+		}
+		seen[key] = true
+		if err := f.add(key, pair[1], depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Edit removes the directories and sets the values. It keeps the other keys with their order and comments,
+// and quotes every leaf that would not read as a string.
+func Edit(text string, set Values, remove ...string) (string, error) {
+	root, err := parseRoot(text)
+	if err != nil {
+		return "", err
+	}
+	for _, directory := range remove {
+		for i := len(root.Content) - 2; i >= 0; i -= 2 {
+			if key := root.Content[i].Value; key == directory || strings.HasPrefix(key, directory+"/") {
+				root.Content = slices.Delete(root.Content, i, i+2)
+			}
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		if err := put(root, key, set[key]); err != nil {
+			return "", err
+		}
+	}
+	asStrings(root)
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+		return "", err
+	}
+	_, err = Parse(out.String())
+	return out.String(), err
+}
+
+func put(node *yaml.Node, key, value string) error {
+	if slices.Contains(strings.Split(key, "/"), "") {
+		return fmt.Errorf("key %q has an empty part", key)
+	}
+	for name := range strings.SplitSeq(key, "/") {
+		if node.Kind != yaml.MappingNode {
+			return fmt.Errorf("key %s lies below a value", key)
+		}
+		node.Style = 0
+		node = child(node, name)
+	}
+	if len(node.Content) > 0 {
+		return fmt.Errorf("key %s is a directory", key)
+	}
+	node.SetString(value)
+	node.Style, node.Alias = yaml.DoubleQuotedStyle, nil
+	return nil
+}
+
+func child(mapping *yaml.Node, name string) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == name {
+			return pair[1]
+		}
+	}
+	key, created := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: name}, &yaml.Node{Kind: yaml.MappingNode}
+	// The encoder would write a merge key, or a block that it cannot always read back.
+	if name == "<<" || strings.Contains(name, "\n") {
+		key.Style = yaml.DoubleQuotedStyle
+	}
+	mapping.Content = append(mapping.Content, key, created)
+	return created
+}
+
+func asStrings(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && !slices.Contains([]string{"!!str", "!!merge"}, node.Tag) {
+		node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
+	}
+	for _, item := range node.Content {
+		asStrings(item)
+	}
+}

@@ -1,0 +1,4 @@
+FROM scratch
+COPY rootfs/ /
+USER 65532
+ENTRYPOINT ["/dogu-registries"]
