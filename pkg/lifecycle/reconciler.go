@@ -22,7 +22,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
-// PausedAnnotation, set to "true", stops all work on a resource, its deletion included.
+// PausedAnnotation stops all work on a resource, its deletion included, when it is "true".
 const PausedAnnotation = "quintet.dev/paused"
 
 const (

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -25,6 +26,12 @@ import (
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
+// silenceLibraries runs once, because klog's logger may not be set while it is in use.
+var silenceLibraries = sync.OnceFunc(func() {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+})
+
 // Cluster is an administrator's access to an API server.
 type Cluster struct {
 	Config *rest.Config
@@ -36,8 +43,7 @@ type Cluster struct {
 
 // Connect opens the cluster of a kubeconfig file, knowing the kinds of the given operators.
 func Connect(kubeconfig string, operators ...operator.Definition) (*Cluster, error) {
-	log.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
+	silenceLibraries()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
 		return nil, err
@@ -94,6 +100,7 @@ type ControlPlane struct {
 // StartControlPlane starts a control plane with the CRDs of the operators' charts, and those found in crdPaths.
 // QUINTET_KUBERNETES names another Kubernetes tool of hack/tools.txt to run.
 func StartControlPlane(ctx context.Context, operators []operator.Definition, crdPaths ...string) (_ *ControlPlane, err error) {
+	silenceLibraries()
 	plane := &ControlPlane{}
 	if plane.dir, err = os.MkdirTemp("", "quintet-plane-"); err != nil {
 		return nil, err

@@ -24,9 +24,8 @@ type Release struct {
 	Values []string
 }
 
-func (r Release) arguments(u *User, action ...string) []string {
-	args := append(action, r.Name, "charts/"+r.Chart, "--namespace", u.Namespace,
-		"--set-string", "image.registry="+os.Getenv("REGISTRY"))
+func (r Release) arguments(u *User, action string) []string {
+	args := []string{action, r.Name, "charts/" + r.Chart, "--namespace", u.Namespace, "--set-string", "image.registry=" + os.Getenv("REGISTRY")}
 	// Several pods must fit on a small node.
 	for _, value := range slices.Concat([]string{"image.tag=" + os.Getenv("VERSION"), "resources.requests.cpu=1m"}, r.Values) {
 		args = append(args, "--set", value)

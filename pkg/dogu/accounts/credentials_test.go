@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"flag"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -14,11 +15,11 @@ func TestOutputIsSplitAtTheFirstColon(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		want := config.Values(rapid.MapOf(rapid.StringMatching(`[a-z_]{1,9}`), rapid.StringMatching(`([!-~]([ -~:]*[!-~])?)?`)).Draw(t, "credentials"))
-		stdout := "\ncreating the account\n"
+		lines := []string{"\ncreating the account\n"}
 		for key, value := range want {
-			stdout += " " + key + rapid.SampledFrom([]string{":", ": ", " :\t"}).Draw(t, "colon") + value + rapid.SampledFrom([]string{"\n", " \r\n", "\n\n"}).Draw(t, "end")
+			lines = append(lines, " "+key+rapid.SampledFrom([]string{":", ": ", " :\t"}).Draw(t, "colon")+value+rapid.SampledFrom([]string{"\n", " \r\n", "\n\n"}).Draw(t, "end"))
 		}
-		got, skipped := ParseOutput(stdout)
+		got, skipped := ParseOutput(strings.Join(lines, ""))
 		require.Equal(t, want, got)
 		require.Equal(t, 1, skipped)
 	})

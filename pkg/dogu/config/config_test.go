@@ -2,7 +2,7 @@ package config
 
 import (
 	"flag"
-	"strings"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,9 +26,9 @@ func TestEverydayFormsReadAsLiteralText(t *testing.T) {
 }
 
 func TestBadConfigurationNamesTheKeyAndNoValue(t *testing.T) {
-	bomb := "a: &a {x: s3cret}\n"
+	bomb := []byte("a: &a {x: s3cret}\n")
 	for level := 'b'; level < 'z'; level++ {
-		bomb += strings.NewReplacer("N", string(level), "P", string(level-1)).Replace("N: &N {x: *P, y: *P}\n")
+		bomb = fmt.Appendf(bomb, "%[1]c: &%[1]c {x: *%[2]c, y: *%[2]c}\n", level, level-1)
 	}
 	for cause, text := range map[string]string{
 		"key a/b holds a list":                  "a: {b: [s3cret]}",
@@ -38,7 +38,7 @@ func TestBadConfigurationNamesTheKeyAndNoValue(t *testing.T) {
 		"want keys and values":                  "s3cret",
 		"put it in quotes":                      "a: *s3cret",
 		"line 2":                                "a: s3cret\n b: c",
-		"with aliases expanded":                 bomb,
+		"with aliases expanded":                 string(bomb),
 	} {
 		_, err := Parse(text)
 		require.ErrorContains(t, err, cause)

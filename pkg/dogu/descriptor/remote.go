@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -32,13 +33,8 @@ func (e *StatusError) Error() string {
 		http.StatusForbidden:    "this account may not read the dogu",
 		http.StatusNotFound:     "it has no such dogu or version; check spec.name and spec.version",
 	}[e.Code]
-	text := fmt.Sprintf("the dogu registry answered %d %s", e.Code, http.StatusText(e.Code))
-	for _, part := range []string{meaning, e.Detail} {
-		if part != "" {
-			text += ": " + part
-		}
-	}
-	return text
+	parts := []string{fmt.Sprintf("the dogu registry answered %d %s", e.Code, http.StatusText(e.Code)), meaning, e.Detail}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
 }
 
 // Temporary tells whether asking again may help without anyone's doing.

@@ -71,12 +71,12 @@ func requireGuardedMetrics(t *testing.T, u *e2e.User, service string) {
 
 func TestTheChartInstallsOverTheOlderOperator(t *testing.T) {
 	u := newUser(t)
-	var crds string
+	var crds strings.Builder
 	for _, kind := range []string{"Instance", "Database", "User", "Grant", "Backup"} {
-		crds += fmt.Sprintf(olderCRD, strings.ToLower(kind), kind)
+		fmt.Fprintf(&crds, olderCRD, strings.ToLower(kind), kind)
 	}
 	u.OnExit(func(u *e2e.User) { u.Run("delete", "--ignore-not-found", "crd", "backups.mysql.blaqkube.io") })
-	u.InstallOverOlder(release("x"), crds, olderObjects, func() {
+	u.InstallOverOlder(release("x"), crds.String(), olderObjects, func() {
 		entry := `{"type":"available","status":"True","reason":"Succeeded","message":"","lastTransitionTime":"2021-03-01T00:00:00Z"}`
 		history := "[" + entry + "," + entry + "]"
 		u.Run("patch", "database", "red-blue", "--subresource=status", "--type=merge", `--patch={"status":{"ready":"True","Conditions":`+history+`}}`)
