@@ -129,11 +129,15 @@ func (tr Transitions[T]) rollBack(ctx context.Context, h Harness, bad func(T), b
 	}
 	_, err = h.play(ctx, func(r *Run) {
 		obj := tr.begin(r, tr.Base())
+		// A bad spec may take the outside system down, so that is looked at only afterwards.
+		observers := r.observers
+		r.observers = nil
 		r.Step("apply the bad spec", func() {
 			if err := setSpec(r, obj, tr.edited(bad)); !apierrors.IsInvalid(err) {
 				r.Must(err)
 			}
 		})
+		r.observers = observers
 		r.Step("roll back", func() { r.Must(setSpec(r, obj, tr.Base())) }, r.endsLike(want))
 	}, point{}, nil)
 	return err
