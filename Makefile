@@ -20,7 +20,8 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 export VERSION REGISTRY DOMAINS
 
 RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
-GO_TEST := $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 -timeout=30m $(TEST_FLAGS)
+GO_TEST := go test -count=1 -timeout=30m
+FAULT_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestFaults' $(patsubst %/...,%,$(PACKAGES:./...=./pkg)))))
 TAGS := e2e,full
 
 # tool gives the path of a program that hack/tools.txt pins under its own name.
@@ -50,15 +51,21 @@ demo: test-tools build ## The operators on an embedded control plane; KEEP=1 sta
 	@go build -o .tools/built/demo ./test/demo
 	@exec .tools/built/demo $(if $(filter-out 0,$(KEEP)),-keep) $(DOMAINS)
 
-test: test-tools ## Unit, property and integration tests
-	$(GO_TEST) $(PACKAGES)
+# The fault harness runs one pass at a time, so the race detector would only slow it down.
+test: test-tools ## Unit, property and integration tests, and a selection of fault points
+ifeq ($(RACE),1)
+	CGO_ENABLED=1 $(GO_TEST) -race -skip '^TestFaults' $(TEST_FLAGS) $(PACKAGES)
+	$(if $(FAULT_PACKAGES),$(GO_TEST) -run '^TestFaults' $(TEST_FLAGS) $(FAULT_PACKAGES))
+else
+	$(GO_TEST) $(TEST_FLAGS) $(PACKAGES)
+endif
 
 test-full: test ## Also the other MySQL and Kubernetes versions
 	@$(INSTALL) kubernetes-1.30
-	QUINTET_KUBERNETES=kubernetes-1.30 go test -short -count=1 -timeout=30m $(TEST_FLAGS) $(PACKAGES)
+	QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST) -short $(TEST_FLAGS) $(PACKAGES)
 
 test-faults: test-tools ## Every fault point of every scenario; REPLAY=name runs one
-	@hack/test-faults.sh '$(REPLAY)' $(PACKAGES)
+	@hack/test-faults.sh '$(REPLAY)' $(FAULT_PACKAGES)
 
 BENCH ?= .
 bench: test-tools build ## Benchmarks beside their floor; BENCH=regexp picks some

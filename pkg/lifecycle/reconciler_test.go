@@ -104,6 +104,7 @@ func TestIntentAndFinalizerShareOneWrite(t *testing.T) {
 	u.WaitReady(w)
 	assert.Equal(t, "paint", w.Annotations["intent"])
 	assert.Equal(t, []string{finalizer}, w.Finalizers)
+	running.Resync()
 	assert.Len(t, running.Writes(), 2)
 }
 

@@ -3,7 +3,6 @@ package operatortest
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 
@@ -19,17 +18,22 @@ type Request struct {
 	Write bool
 }
 
-// Traffic records an operator's requests. Watches, leases and discovery are left out; a dry run is no write.
+// Traffic records an operator's requests. Watches, leases and discovery are left out. A dry run is no write,
+// nor is one that was refused because the cache lagged.
 type Traffic struct {
 	mu       sync.Mutex
-	requests []Request
+	requests []*Request
 }
 
 // Requests returns what was recorded since the last Reset.
 func (t *Traffic) Requests() []Request {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return slices.Clone(t.requests)
+	requests := make([]Request, len(t.requests))
+	for i, request := range t.requests {
+		requests[i] = *request
+	}
+	return requests
 }
 
 // Writes returns the names of the writes since the last Reset.
@@ -50,10 +54,11 @@ func (t *Traffic) Reset() {
 	t.requests = nil
 }
 
-func (t *Traffic) add(request Request) {
+func (t *Traffic) add(request Request) *Request {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.requests = append(t.requests, request)
+	t.requests = append(t.requests, &request)
+	return &request
 }
 
 // Record returns a copy of config whose requests are recorded.
@@ -61,10 +66,19 @@ func (t *Traffic) Record(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		return RoundTripper(func(request *http.Request) (*http.Response, error) {
-			if described, counts := Describe(request); counts {
-				t.add(described)
+			described, counts := Describe(request)
+			if !counts {
+				return next.RoundTrip(request)
 			}
-			return next.RoundTrip(request)
+			// It is recorded first, so that whoever sees its effect finds it.
+			recorded := t.add(described)
+			response, err := next.RoundTrip(request)
+			if err == nil && response.StatusCode == http.StatusConflict {
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				recorded.Write = false
+			}
+			return response, err
 		})
 	})
 	return config

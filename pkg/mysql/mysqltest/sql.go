@@ -16,6 +16,8 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/sqlname"
 )
 
+const accessDenied, pluginNotLoaded = 1045, 1524
+
 // Login says how a client connects.
 type Login struct {
 	User, Password string
@@ -48,6 +50,10 @@ func (s *Server) Open(ctx context.Context, login Login) (*Session, error) {
 	}
 	session := &Session{db: sql.OpenDB(connector)}
 	if session.Conn, err = session.db.Conn(ctx); err != nil {
+		// For an account that does not exist, MySQL pretends a plugin at random, which may be one that is not loaded.
+		if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == pluginNotLoaded {
+			refusal.Number = accessDenied
+		}
 		return nil, errors.Join(err, session.db.Close())
 	}
 	return session, nil
