@@ -116,6 +116,7 @@ func TestAGrantCostsTwoWritesAndOneStatement(t *testing.T) {
 	s.operator.Reset()
 	before := s.admin("SELECT @@gtid_executed")[0]
 	s.ready(newGrant("all"))
+	s.operator.Resync()
 	path := "/apis/mysql.blaqkube.io/v1alpha1/namespaces/" + s.Namespace + "/grants/all"
 	writes := slices.DeleteFunc(s.operator.Writes(), func(name string) bool { return strings.Contains(name, "events") })
 	assert.Equal(t, []string{"PATCH " + path, "mysql-agent EnsureRights", "PUT " + path + "/status"}, writes)
