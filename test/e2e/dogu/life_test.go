@@ -5,6 +5,7 @@ package dogu_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -100,7 +101,12 @@ func (l life) upgradeWhileTheOperatorIsKilled() {
 }
 
 func (l life) stopSupportAndRestart() {
-	pods := func() []corev1.Pod { return l.Pods(map[string]string{"dogu.name": "db"}) }
+	// A pod whose containers have ended stays listed for a moment.
+	pods := func() []corev1.Pod {
+		return slices.DeleteFunc(l.Pods(map[string]string{"dogu.name": "db"}), func(pod corev1.Pod) bool {
+			return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		})
+	}
 	l.Edit(l.db, func() { l.db.Spec.Stopped = true })
 	l.WaitReason(l.db, v2.ReasonStopped)
 	require.Empty(l.t, pods())
