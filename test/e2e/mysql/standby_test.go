@@ -3,6 +3,7 @@
 package mysql_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/pkg/mysql/controller"
 	"github.com/quintet-ops/quintet/test/e2e"
@@ -59,6 +61,15 @@ func takeOver(u *e2e.User, r e2e.Release, name string, prepareEnd func(leader *c
 	quota := &corev1.ResourceQuota{ObjectMeta: named("no-new-pods"), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}}}
 	u.Create(quota)
 	defer u.Delete(quota)
+	// A quota binds only once it has been counted and the API server has seen that.
+	u.Eventually(func() error {
+		probe := &corev1.Pod{ObjectMeta: named("probe"), Spec: *standby.Spec.DeepCopy()}
+		probe.Namespace = u.Namespace
+		if err := u.Client.Create(u.T.Context(), probe, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "exceeded quota") {
+			return errors.Join(errors.New("the quota does not refuse pods yet"), err)
+		}
+		return nil
+	})
 	end := prepareEnd(&leader)
 	start := time.Now()
 	end()
