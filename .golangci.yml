@@ -25,7 +25,7 @@ linters:
     depguard:
       rules:
         kernel-imports-no-domain:
-          files: ["**/pkg/{apply,lifecycle,operator,operatortest,pki,version}/**"]
+          files: ["**/pkg/{apply,atomicfile,internal,lifecycle,operator,operatortest,pki,version}/**"]
           deny:
             - &btp {pkg: github.com/quintet-ops/quintet/pkg/btp, desc: "imports point from cmd to one domain to the kernel"}
             - &dogu {pkg: github.com/quintet-ops/quintet/pkg/dogu, desc: "imports point from cmd to one domain to the kernel"}

@@ -2,9 +2,7 @@ package operatortest
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,23 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/quintet-ops/quintet/pkg/internal/manifest"
 )
 
 // Decode reads a stream of YAML or JSON manifests.
 func Decode(manifests string) ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	decoder := yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifests), 4096)
-	for {
-		obj := &unstructured.Unstructured{}
-		switch err := decoder.Decode(&obj.Object); {
-		case errors.Is(err, io.EOF):
-			return objects, nil
-		case err != nil:
-			return nil, err
-		case len(obj.Object) > 0:
-			objects = append(objects, obj)
-		}
-	}
+	return manifest.Collect(yaml.NewYAMLOrJSONDecoder(strings.NewReader(manifests), 4096))
 }
 
 // InstallRBAC installs what the named chart renders, but for its CRDs and its Deployment, and returns access as

@@ -6,13 +6,10 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -20,8 +17,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"helm.sh/helm/v4/pkg/engine"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/quintet-ops/quintet/pkg/internal/manifest"
 )
 
 // Name is the name of the vendor's chart, and of the release that it is rendered as.
@@ -89,35 +86,13 @@ func (c *Chart) Render(ctx context.Context, namespace string, overlay []byte) ([
 		if path.Base(name) == "NOTES.txt" {
 			continue
 		}
-		decoded, err := decode(files[name])
+		decoded, err := manifest.Decode(files[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		objects = append(objects, decoded...)
 	}
 	return slices.DeleteFunc(objects, isHook), nil
-}
-
-func decode(manifests string) ([]*unstructured.Unstructured, error) {
-	var objects []*unstructured.Unstructured
-	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
-	for {
-		var document runtime.RawExtension
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return objects, nil
-		case err != nil:
-			return nil, err
-		case len(document.Raw) == 0:
-			continue
-		}
-		obj := &unstructured.Unstructured{}
-		// The decoder's own error would quote the document, which may be a Secret.
-		if obj.UnmarshalJSON(document.Raw) != nil || obj.GetName() == "" || obj.GetAPIVersion() == "" {
-			return nil, errors.New("a document lacks its apiVersion, kind or name")
-		}
-		objects = append(objects, obj)
-	}
 }
 
 func isHook(obj *unstructured.Unstructured) bool {

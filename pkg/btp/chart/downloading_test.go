@@ -39,8 +39,8 @@ func TestABadRepositoryIsNamed(t *testing.T) {
 		"such as v1.0.0":                     serve(t, index("v1.0.0", "bytes", "a.tgz"), "bytes"),
 		"but the index says":                 serve(t, index("v1.2.3", "other", "a.tgz"), "bytes"),
 		"b.tgz answers 404":                  serve(t, index("v1.2.3", "bytes", "b.tgz"), "bytes"),
-		"larger than the limit of 900 KiB":   serve(t, index("v1.2.3", huge, "a.tgz"), huge),
-		"larger than the limit of 8192 KiB":  serve(t, strings.Repeat(huge, 10), ""),
+		"more than the limit of 900 KiB":     serve(t, index("v1.2.3", huge, "a.tgz"), huge),
+		"more than the limit of 8 MiB":       serve(t, strings.Repeat(huge, 10), ""),
 		"not the index of a Helm repository": serve(t, "<html>Sign in</html>", ""),
 		"has no chart sap-btp-operator":      serve(t, "entries: {}", ""),
 	} {

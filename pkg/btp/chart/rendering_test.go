@@ -82,5 +82,5 @@ func TestAWrongChartIsRefused(t *testing.T) {
 	source, err := chart.Open(directory(t, chart.Name, "stringData: {password: hunter2}"))
 	require.NoError(t, err)
 	_, err = source.Render(t.Context(), "home", nil)
-	require.EqualError(t, err, "sap-btp-operator/templates/a.yaml: a document lacks its apiVersion, kind or name")
+	require.EqualError(t, err, "sap-btp-operator/templates/a.yaml: object 1 lacks apiVersion, kind or metadata.name")
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/quintet-ops/quintet/pkg/internal/bounded"
 )
 
 const (
@@ -104,7 +105,7 @@ func (r Release) lookUp(ctx context.Context, indexURL *url.URL) (indexEntry, err
 	return entries[i], nil
 }
 
-func get(ctx context.Context, address *url.URL, limit int64) ([]byte, error) {
+func get(ctx context.Context, address *url.URL, limit int) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
@@ -119,12 +120,9 @@ func get(ctx context.Context, address *url.URL, limit int64) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answers %s", address.Redacted(), response.Status)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	body, err := bounded.ReadAll(response.Body, limit)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", address.Redacted(), err)
-	}
-	if int64(len(body)) > limit {
-		return nil, fmt.Errorf("%s is larger than the limit of %d KiB", address.Redacted(), limit>>10)
 	}
 	return body, nil
 }

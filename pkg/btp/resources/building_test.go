@@ -2,7 +2,6 @@ package resources_test
 
 import (
 	"encoding/json"
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/btp/btptest"
 	"github.com/quintet-ops/quintet/pkg/btp/chart"
 	"github.com/quintet-ops/quintet/pkg/btp/resources"
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 )
 
 func input(t *testing.T, overlay string) resources.Input {
@@ -54,11 +54,10 @@ func TestUnquotedValuesAreReadAsText(t *testing.T) {
 }
 
 func TestAnyClusterIDArrivesAsItIsAndRollsThePods(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	in := input(t, "")
 	before, err := json.Marshal(in.Rendered)
 	require.NoError(t, err)
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		checksums := map[string]bool{}
 		ids := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"12345", "1e3", "a: b", "null", "{{ . }}", "#"}))
 		for _, id := range rapid.SliceOfNDistinct(ids, 2, 2, rapid.ID).Draw(t, "ids") {

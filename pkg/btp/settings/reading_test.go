@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/quintet-ops/quintet/pkg/btp/settings"
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 )
 
 func TestFlagsOfBtpManagerAreAccepted(t *testing.T) {
@@ -83,10 +84,9 @@ func TestBtpManagersChartPathCountsOnlyWhereItExists(t *testing.T) {
 }
 
 func TestNoEntriesMakeANewCertificateDue(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	durations := rapid.OneOf(rapid.String(), rapid.StringMatching(`-?[0-9]{1,5}(ms|s|m|h)`))
 	keys := rapid.SampledFrom([]string{"CaCertificateExpiration", "WebhookCertificateExpiration", "ExpirationBoundary"})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		got, _ := settings.Defaults().Override(rapid.MapOf(keys, durations).Draw(t, "entries"))
 		c := got.Certificates
 		assert.LessOrEqual(t, c.Boundary, time.Duration(0))

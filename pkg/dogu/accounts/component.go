@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -17,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quintet-ops/quintet/pkg/dogu/config"
+	"github.com/quintet-ops/quintet/pkg/internal/bounded"
 )
 
 // ProviderLabel marks the Service of the component that it names.
@@ -100,6 +100,8 @@ func (c Component) call(ctx context.Context, method string, target url.URL, body
 	if response.StatusCode/100 != 2 {
 		return nil, response.StatusCode, fmt.Errorf("%s %s answered %s", method, target.String(), response.Status)
 	}
-	answer, err = io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	return answer, response.StatusCode, err
+	if answer, err = bounded.ReadAll(response.Body, 1<<20); err != nil {
+		return nil, response.StatusCode, fmt.Errorf("read the answer to %s %s: %w", method, target.String(), err)
+	}
+	return answer, response.StatusCode, nil
 }

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"flag"
 	"strings"
 	"testing"
 
@@ -9,11 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/quintet-ops/quintet/pkg/dogu/config"
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 )
 
 func TestOutputIsSplitAtTheFirstColon(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		want := config.Values(rapid.MapOf(rapid.StringMatching(`[a-z_]{1,9}`), rapid.StringMatching(`([!-~]([ -~:]*[!-~])?)?`)).Draw(t, "credentials"))
 		lines := []string{"\ncreating the account\n"}
 		for key, value := range want {

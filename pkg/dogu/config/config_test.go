@@ -1,13 +1,14 @@
 package config
 
 import (
-	"flag"
 	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 )
 
 func TestEverydayFormsReadAsLiteralText(t *testing.T) {
@@ -58,9 +59,8 @@ func TestAnEditKeepsTheAdministratorsDataAndWritesStrings(t *testing.T) {
 }
 
 func TestAnyTextSurvivesBeingStored(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	name := rapid.OneOf(rapid.StringMatching(`[^/]{1,8}`), rapid.SampledFrom([]string{"<<", "null", "1", "~", "#", "-"}))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		want := Values{}
 		for key, value := range rapid.MapOf(name, rapid.String()).Draw(t, "values") {
 			want["dir/"+key] = value

@@ -8,6 +8,10 @@ import (
 	"os"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	v2 "github.com/quintet-ops/quintet/pkg/dogu/api/v2"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
@@ -39,6 +43,9 @@ func Definition() operator.Definition {
 			}
 			options.ReconcileTimeout = 2*s.scriptTimeout + 5*time.Minute
 			return s.complete(options)
+		},
+		Cache: func(operator.Options) map[client.Object]cache.ByObject {
+			return map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: operator.DropAnnotations}}
 		},
 		Controllers: func(ctx context.Context, env operator.Env) ([]operator.Controller, error) {
 			d, err := newDogus(env, s)

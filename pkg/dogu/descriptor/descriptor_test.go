@@ -1,7 +1,6 @@
 package descriptor
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 )
 
 const clean = `{
@@ -65,7 +66,6 @@ func TestBadDescriptorsNameTheirCause(t *testing.T) {
 }
 
 func TestVersionsAreOrderedAsFiveNumbers(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	spell := func(t *rapid.T) (string, []int) {
 		parts, numbers := rapid.IntRange(1, 4).Draw(t, "parts"), rapid.SliceOfN(rapid.IntRange(0, 11), 5, 5).Draw(t, "numbers")
 		clear(numbers[parts:4])
@@ -75,7 +75,7 @@ func TestVersionsAreOrderedAsFiveNumbers(t *testing.T) {
 		}
 		return text, numbers
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		a, first := spell(t)
 		b, second := spell(t)
 		require.Equal(t, slices.Compare(first, second), CompareVersions(a, b))

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"path"
 	"slices"
@@ -17,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/quintet-ops/quintet/pkg/internal/bounded"
+	"github.com/quintet-ops/quintet/pkg/internal/manifest"
 )
 
 // ListScript prints the path and content of each file in /k8s, each ended by a NUL, which neither can hold.
@@ -84,29 +85,13 @@ func render(name, text, namespace string) ([]*unstructured.Unstructured, error) 
 	if err != nil {
 		return nil, err
 	}
-	var rendered boundedBuffer
-	if err := parsed.Execute(&rendered, struct{ Namespace string }{namespace}); err != nil {
+	rendered := bounded.Buffer{Limit: maxRenderedBytes}
+	if err := parsed.Execute(&rendered, struct{ Namespace string }{namespace}); rendered.Err() != nil {
+		return nil, fmt.Errorf("it renders to %w", rendered.Err())
+	} else if err != nil {
 		return nil, err
 	}
-	var objects []*unstructured.Unstructured
-	decoder := yaml.NewYAMLToJSONDecoder(&rendered.buffer)
-	for {
-		var document runtime.RawExtension
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return objects, nil
-		case err != nil:
-			return nil, err
-		case len(document.Raw) == 0:
-			continue
-		}
-		obj := &unstructured.Unstructured{}
-		// The decoder's own error would quote the document, which may be a Secret.
-		if obj.UnmarshalJSON(document.Raw) != nil || obj.GetAPIVersion() == "" || obj.GetName() == "" {
-			return nil, fmt.Errorf("object %d lacks apiVersion, kind or metadata.name", len(objects)+1)
-		}
-		objects = append(objects, obj)
-	}
+	return manifest.Decode(string(rendered.Bytes()))
 }
 
 func (b *Bundle) extend(obj *unstructured.Unstructured, dogu string) error {
@@ -128,13 +113,4 @@ func (b *Bundle) extend(obj *unstructured.Unstructured, dogu string) error {
 		}
 	}
 	return nil
-}
-
-type boundedBuffer struct{ buffer bytes.Buffer }
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.buffer.Len()+len(p) > maxRenderedBytes {
-		return 0, fmt.Errorf("it renders to more than %d MiB", maxRenderedBytes>>20)
-	}
-	return b.buffer.Write(p)
 }

@@ -58,7 +58,7 @@ func TestRefusalsNameTheFileAndTheCause(t *testing.T) {
 		"is a hostPath":                                      strings.Replace(deployment, "emptyDir: {}", "hostPath: {path: /}", 1),
 		"a.yaml: object 1 lacks":                             "stringData: {password: s3cret}",
 		"can't evaluate field Name":                          "{{ .Name }}",
-		"more than 4 MiB":                                    "{{ range 9000000 }}#{{ end }}",
+		"limit of 4 MiB":                                     "{{ range 9000000 }}#{{ end }}",
 		"not UTF-8 text":                                     "a\x00",
 	} {
 		_, err := read(t, map[string]string{"a.yaml": content})

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/client-go/util/exec"
 
+	"github.com/quintet-ops/quintet/pkg/internal/bounded"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
@@ -69,7 +70,7 @@ func (r *Runner) Run(ctx context.Context, pod *corev1.Pod, container string, com
 	if err != nil {
 		return nil, err
 	}
-	stdout := &boundedBuffer{}
+	stdout := &bounded.Buffer{Limit: MaxOutputBytes, Drain: true}
 	streams := remotecommand.StreamOptions{Stdout: stdout}
 	if command.Stdin != nil {
 		streams.Stdin = bytes.NewReader(command.Stdin)
@@ -83,23 +84,10 @@ func (r *Runner) Run(ctx context.Context, pod *corev1.Pod, container string, com
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("run %s in pod %s: %w", command.Args[0], pod.Name, err)
-	case stdout.overflowed && !command.DiscardOutput:
-		return nil, fmt.Errorf("%s printed more than %d MiB in pod %s", command.Args[0], MaxOutputBytes>>20, pod.Name)
+	case stdout.Err() != nil && !command.DiscardOutput:
+		return nil, fmt.Errorf("%s printed %w in pod %s", command.Args[0], stdout.Err(), pod.Name)
 	}
-	return stdout.kept, nil
-}
-
-// boundedBuffer drops what exceeds the limit instead of failing, which would leave the command blocked.
-type boundedBuffer struct {
-	kept       []byte
-	overflowed bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = b.overflowed || len(b.kept)+len(p) > MaxOutputBytes; !b.overflowed {
-		b.kept = append(b.kept, p...)
-	}
-	return len(p), nil
+	return stdout.Bytes(), nil
 }
 
 // IsRunning tells whether commands can be run in the container, ready or not.

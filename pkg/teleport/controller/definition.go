@@ -7,7 +7,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -33,19 +32,10 @@ func Definition() operator.Definition {
 		Flags:       s.bind,
 		Complete:    s.complete,
 		Cache: func(operator.Options) map[client.Object]cache.ByObject {
-			return map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: keepIdentity}}
+			return map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: operator.DropAnnotations}}
 		},
 		Controllers: s.controllers,
 	}
-}
-
-// keepIdentity also drops annotations, where kubectl apply keeps a copy of a Secret's data.
-func keepIdentity(cached any) (any, error) {
-	if obj, ok := cached.(metav1.Object); ok {
-		obj.SetAnnotations(nil)
-		obj.SetManagedFields(nil)
-	}
-	return cached, nil
 }
 
 // registrar is what the controllers of the three kinds share.

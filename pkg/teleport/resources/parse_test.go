@@ -2,10 +2,7 @@ package resources_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"log"
-	"os"
 	"strings"
 	"testing"
 
@@ -13,15 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 	"github.com/quintet-ops/quintet/pkg/teleport/resources"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(m.Run())
-}
 
 func load(data string, values map[resources.SecretRef]string) ([]resources.Document, error) {
 	drafts, err := resources.Parse(data)
@@ -153,7 +144,7 @@ func TestBadDataIsRefusedWithItsLine(t *testing.T) {
 }
 
 func TestAnyTextSurvivesParsing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		value := rapid.String().Draw(t, "value")
 		quoted, err := json.Marshal(value)
 		require.NoError(t, err)
@@ -164,7 +155,7 @@ func TestAnyTextSurvivesParsing(t *testing.T) {
 
 func TestDamagedDataIsRefusedOrSentAsJSON(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"", "&a ", "*a", "<<: ", "---\n", "[", "}", "\t", "!!binary ", "!!int ", ".inf", "? ", "~", ": ", "\"", "\n", "- "})
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		data := rapid.SampledFrom([]string{clean, plain}).Draw(t, "base")
 		for range rapid.IntRange(1, 4).Draw(t, "edits") {
 			at := rapid.IntRange(0, len(data)-1).Draw(t, "at")

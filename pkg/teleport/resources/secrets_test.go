@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 	"github.com/quintet-ops/quintet/pkg/teleport/resources"
 )
 
 const referring = "{kind: github, version: v3, metadata: {name: g}, spec: {display: secret://s/k}}"
 
 func TestASecretCannotChangeTheDocumentAndIsRedactedInAnyQuoting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		value := rapid.String().Draw(t, "before") + "planted" + rapid.String().Draw(t, "after")
 		documents, err := load(referring, map[resources.SecretRef]string{{Name: "s", Key: "k"}: value})
 		require.NoError(t, err)

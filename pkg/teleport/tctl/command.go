@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quintet-ops/quintet/pkg/internal/bounded"
 	"github.com/quintet-ops/quintet/pkg/operator"
 	"github.com/quintet-ops/quintet/pkg/teleport/resources"
 )
@@ -93,7 +94,7 @@ func (c *Command) Remove(ctx context.Context, ref resources.Ref) error {
 }
 
 func (c *Command) run(ctx context.Context, input []byte, args ...string) ([]byte, error) {
-	stdout, stderr := &limitedBuffer{room: maxOutputBytes}, &limitedBuffer{room: 1 << 20}
+	stdout, stderr := &bounded.Buffer{Limit: maxOutputBytes}, &bounded.Buffer{Limit: 1 << 20, Drain: true}
 	err := c.Outside(ctx, operator.Call{System: "tctl", Operation: args[0], Write: args[0] != "get"}, func(ctx context.Context) error {
 		connection, err := c.connection()
 		if err != nil {
@@ -108,16 +109,16 @@ func (c *Command) run(ctx context.Context, input []byte, args ...string) ([]byte
 			return nil
 		case ctx.Err() != nil:
 			return unreachable("tctl gave no answer within %s", c.Timeout)
-		case stdout.room < 0:
-			return unreachable("tctl printed more than the limit of 256 MiB")
+		case stdout.Err() != nil:
+			return unreachable("tctl printed %v", stdout.Err())
 		case cmd.ProcessState == nil:
 			return unreachable("cannot run tctl (set --tctl-path, or the chart's teleport.image): %v", err)
 		case !cmd.ProcessState.Exited():
 			return unreachable("tctl was killed, perhaps for lack of memory: %v", err)
 		}
-		return explain(stderr.buffer.String())
+		return explain(string(stderr.Bytes()))
 	})
-	return stdout.buffer.Bytes(), err
+	return stdout.Bytes(), err
 }
 
 // connection checks the file first, since tctl blames something else when it is missing.
@@ -144,16 +145,4 @@ func environment() []string {
 		return slices.Contains([]string{"TELEPORT_CONFIG", "TELEPORT_AUTH_SERVER", "TELEPORT_IDENTITY_FILE"}, name)
 	})
 	return append(inherited, "TELEPORT_CONFIG_FILE=", "TELEPORT_TOOLS_VERSION=off")
-}
-
-type limitedBuffer struct {
-	buffer bytes.Buffer
-	room   int
-}
-
-func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if b.room -= len(p); b.room < 0 {
-		return 0, bytes.ErrTooLarge
-	}
-	return b.buffer.Write(p)
 }
