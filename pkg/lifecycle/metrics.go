@@ -55,6 +55,9 @@ func (c *census) record(obj Object, state State, wasReady bool, passStart time.T
 	entry.state = state
 	if c.entries == nil {
 		c.entries = map[client.ObjectKey]censusEntry{}
+		// These start at zero, or increase() would miss the first of each.
+		timeToReady.WithLabelValues(kind)
+		driftRepairs.WithLabelValues(kind)
 	}
 	c.entries[key] = entry
 }

@@ -57,7 +57,7 @@ func (p *Pass[T]) Persist(ctx context.Context) error {
 	if err := p.reconciler.Env.Client.Status().Update(ctx, sent); err != nil {
 		return staleIfMoved(fmt.Errorf("write status: %w", err))
 	}
-	p.Object.SetResourceVersion(sent.GetResourceVersion())
+	p.advance(sent.GetResourceVersion())
 	p.stored = clone(p.Object)
 	return nil
 }
@@ -78,9 +78,17 @@ func (p *Pass[T]) persistMetadata(ctx context.Context) error {
 		return staleIfMoved(fmt.Errorf("write metadata: %w", err))
 	}
 	next.SetResourceVersion(sent.GetResourceVersion())
-	p.Object.SetResourceVersion(sent.GetResourceVersion())
+	p.advance(sent.GetResourceVersion())
 	p.stored = next
 	return nil
+}
+
+// advance notes the version that a write returned.
+func (p *Pass[T]) advance(version string) {
+	if before := p.Object.GetResourceVersion(); before != version {
+		p.reconciler.superseded.add(client.ObjectKeyFromObject(p.Object), before)
+	}
+	p.Object.SetResourceVersion(version)
 }
 
 // Confirm returns ErrStale unless the API server holds exactly the object that this pass sees.

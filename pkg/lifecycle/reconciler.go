@@ -54,7 +54,8 @@ type Reconciler[T Object] struct {
 	// Forget releases what is kept in memory for an object that is gone. Optional.
 	Forget func(client.ObjectKey)
 
-	census census
+	census     census
+	superseded superseded
 }
 
 // Controller returns the control loop, with the further watches that watch adds.
@@ -75,6 +76,9 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 			r.forget(obj, request.NamespacedName)
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if r.superseded.has(request.NamespacedName, obj.GetResourceVersion()) {
+		return reconcile.Result{RequeueAfter: staleRetry}, nil
 	}
 	pass := &Pass[T]{Object: obj, reconciler: r, stored: clone(obj), start: time.Now()}
 	err := r.run(ctx, pass)
@@ -167,6 +171,7 @@ func (r *Reconciler[T]) report(ctx context.Context, pass *Pass[T], outcome Outco
 
 func (r *Reconciler[T]) forget(obj T, key client.ObjectKey) {
 	r.census.remove(kindOf(obj), key)
+	r.superseded.forget(key)
 	if r.Forget != nil {
 		r.Forget(key)
 	}

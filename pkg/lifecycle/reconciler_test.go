@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quintet-ops/quintet/pkg/internal/toytest"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
@@ -173,4 +175,44 @@ func TestAReferencedObjectWakesItsReferrers(t *testing.T) {
 	u.WaitReason(w, "NoPaint")
 	u.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "red"}})
 	u.WaitReady(w)
+}
+
+// frozenCache shows one version of a Widget, whatever is written.
+type frozenCache struct {
+	client.Client
+
+	shown *toytest.Widget
+}
+
+func (c frozenCache) Get(_ context.Context, _ client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	*into.(*toytest.Widget) = *c.shown.DeepCopyObject().(*toytest.Widget)
+	return nil
+}
+
+func TestAVersionThatOurWriteReplacedGetsNoPassUnlessItStays(t *testing.T) {
+	t.Parallel()
+	u, w, passes := suite.User(t), toytest.New("red"), 0
+	u.Create(w)
+	r := &reconciler{Env: operator.Env{Client: frozenCache{u.Client, w}}, Finalizer: finalizer, Converge: func(ctx context.Context, p *pass) (lifecycle.Outcome, error) {
+		passes++
+		return hold(ctx, p)
+	}}
+	pass := func() time.Duration {
+		result, err := r.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(w)})
+		require.NoError(t, err)
+		return result.RequeueAfter
+	}
+	require.Zero(t, pass())
+	require.Positive(t, pass())
+	require.Equal(t, 1, passes)
+
+	u.Eventually(func() error {
+		if pass(); passes == 1 {
+			return errors.New("the version is still skipped")
+		}
+		return nil
+	})
+	u.Get(w)
+	require.Zero(t, pass())
+	require.Equal(t, 3, passes)
 }

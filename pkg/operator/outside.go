@@ -38,8 +38,9 @@ func Measure(ctx context.Context, call Call, do func(context.Context) error) err
 	start := time.Now()
 	err := do(ctx)
 	callSeconds.WithLabelValues(call.System, call.Operation).Observe(time.Since(start).Seconds())
-	if err != nil {
-		callErrors.WithLabelValues(call.System, call.Operation).Inc()
+	// The series starts at zero, or increase() would miss the first failure.
+	if failures := callErrors.WithLabelValues(call.System, call.Operation); err != nil {
+		failures.Inc()
 	}
 	return err
 }

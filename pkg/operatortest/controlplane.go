@@ -158,6 +158,8 @@ func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 		Set("service-cluster-ip-range", "127.96.0.0/16").
 		// Webhook Services resolve to their endpoints, of which there are none, so nothing is dialled off this host.
 		Set("enable-aggregator-routing", "true").
+		// Its queues cost every request time, and there is no other tenant to protect.
+		Set("enable-priority-and-fairness", "false").
 		// No controller runs that would release the finalizer which this plugin puts on claims.
 		Append("disable-admission-plugins", "StorageObjectInUseProtection")
 	if _, err := environment.Start(); err != nil {
