@@ -37,6 +37,26 @@ conda_create() {
     "$installer" create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >/dev/null
 }
 
+# debian_program unpacks a program from the first of the packages that apt offers. That needs no root and starts no service.
+debian_program() {
+  local name=$1 package
+  shift
+  mkdir -p "$tools/$name/bin"
+  cd "$tools/$name"
+  if command -v "$name" >/dev/null; then
+    ln -s "$(command -v "$name")" bin/
+    return
+  fi
+  for package; do
+    if apt-get download -qq "$package" 2>/dev/null; then
+      dpkg-deb --fsys-tarfile ./*.deb | tar -xC bin --strip-components=3 "./usr/bin/$name"
+      rm ./*.deb
+      return
+    fi
+  done
+  fail "apt offers none of $*: run apt-get update, or put $name on PATH"
+}
+
 install_tool() {
   local name=$1 source packages package
   read -r _ source packages < <(awk -v name="$name" '$1 == name' "$root/hack/tools.txt") || fail "hack/tools.txt has no tool $name"
@@ -47,6 +67,7 @@ install_tool() {
   read -ra specs <<<"$packages"
   case $source in
     conda) conda_create "$tools/$name" "${specs[@]}" ;;
+    debian) debian_program "$name" "${specs[@]}" ;;
     go) for package in "${specs[@]}"; do GOBIN=$tools/$name/bin go install "$package"; done ;;
   esac
   echo "$tools $packages" >"$tools/$name/.pinned"

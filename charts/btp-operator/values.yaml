@@ -67,6 +67,10 @@ metrics:
   prometheusRule:
     enabled: false
     labels: {}
+  # A ConfigMap for Grafana's sidecar, labelled grafana_dashboard: "1".
+  dashboard:
+    enabled: false
+    labels: {}
 podDisruptionBudget:
   enabled: false
 networkPolicy:

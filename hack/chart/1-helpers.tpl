@@ -3,7 +3,7 @@ A chart supplies, in templates/_operator.tpl:
   operator.namespaces  the namespaces that it serves, as a JSON list; empty for all
   operator.pod         YAML with what its pod needs beyond the common one, all optional: args, command, image,
                        imagePullPolicy, env, volumes, volumeMounts, initContainers, labels, priorityClassName
-and, in files/, the generated crds/ and role.yaml, and optionally alerts.yaml with a list of its own alerts.
+and, in files/, the generated crds/ and role.yaml, and optionally its own alerts.yaml and panels.yaml.
 */}}
 
 {{- define "quintet.name" -}}
@@ -82,4 +82,5 @@ labels:
 {{ include "quintet.rbac" . }}
 {{ include "quintet.deployment" . }}
 {{ include "quintet.monitoring" . }}
+{{ include "quintet.dashboard" . }}
 {{- end -}}

@@ -67,7 +67,10 @@ spec:
   groups:
     - name: {{ .Chart.Name }}
       rules:
-        {{- include "quintet.alerts" . | replace "SERIES" (include "quintet.series" .) | fromYamlArray | toYaml | nindent 8 }}
+        {{- $rules := include "quintet.alerts" . | replace "SERIES" (include "quintet.series" .) | fromYamlArray }}
+        {{- /* Without these, the alerts of two releases would be one to Alertmanager. */}}
+        {{- range $rules }}{{ $_ := merge .labels (dict "job" (printf "%s-metrics" (include "quintet.name" $)) "namespace" $.Release.Namespace) }}{{ end }}
+        {{- toYaml $rules | nindent 8 }}
 {{- end }}
 {{- end }}
 {{- end -}}

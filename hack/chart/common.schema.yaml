@@ -44,6 +44,10 @@ metrics:
       properties:
         enabled: {type: boolean}
         labels: *strings
+    dashboard:
+      properties:
+        enabled: {type: boolean}
+        labels: *strings
 podDisruptionBudget:
   properties:
     enabled: {type: boolean}

@@ -1,4 +1,3 @@
-// Package charts_test checks what all charts have in common.
 package charts_test
 
 import (
@@ -26,7 +25,7 @@ import (
 var noCluster = &operatortest.Cluster{Kubeconfig: os.DevNull}
 
 const everythingOn = "replicas=2,podDisruptionBudget.enabled=true,networkPolicy.enabled=true," +
-	"metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true"
+	"metrics.serviceMonitor.enabled=true,metrics.prometheusRule.enabled=true,metrics.dashboard.enabled=true"
 
 func eachChart(t *testing.T, test func(t *testing.T, chart string)) {
 	charts, err := filepath.Glob(operatortest.Root("charts", "*"))

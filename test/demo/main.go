@@ -15,17 +15,23 @@ import (
 	"github.com/quintet-ops/quintet/test/demo/teleport"
 )
 
+var parts = []stage.Part{mysql.Part(), teleport.Part(), btp.Part(), dogu.Part()}
+
+func partsOf(domains []string) []stage.Part {
+	return slices.DeleteFunc(slices.Clone(parts), func(part stage.Part) bool {
+		return !slices.Contains(domains, strings.TrimSuffix(part.Operator.Name, "-operator"))
+	})
+}
+
 func main() {
 	keep := flag.Bool("keep", false, "stay up until interrupted")
 	flag.Parse()
-	parts := slices.DeleteFunc([]stage.Part{mysql.Part(), teleport.Part(), btp.Part(), dogu.Part()}, func(part stage.Part) bool {
-		return !slices.Contains(flag.Args(), strings.TrimSuffix(part.Operator.Name, "-operator"))
-	})
-	if len(parts) == 0 {
+	played := partsOf(flag.Args())
+	if len(played) == 0 {
 		fmt.Fprintf(os.Stderr, "No operator's domain is among %q.\n", flag.Args())
 		os.Exit(2)
 	}
-	if err := stage.Run(*keep, parts...); err != nil {
+	if err := stage.Run(*keep, played...); err != nil {
 		fmt.Fprintf(os.Stderr, "The demo failed:\n%v", err)
 		os.Exit(1)
 	}

@@ -5,7 +5,7 @@ A chart supplies, in templates/_operator.tpl:
   operator.namespaces  the namespaces that it serves, as a JSON list; empty for all
   operator.pod         YAML with what its pod needs beyond the common one, all optional: args, command, image,
                        imagePullPolicy, env, volumes, volumeMounts, initContainers, labels, priorityClassName
-and, in files/, the generated crds/ and role.yaml, and optionally alerts.yaml with a list of its own alerts.
+and, in files/, the generated crds/ and role.yaml, and optionally its own alerts.yaml and panels.yaml.
 */}}
 
 {{- define "quintet.name" -}}
@@ -84,6 +84,7 @@ labels:
 {{ include "quintet.rbac" . }}
 {{ include "quintet.deployment" . }}
 {{ include "quintet.monitoring" . }}
+{{ include "quintet.dashboard" . }}
 {{- end -}}
 
 {{/* A role and its binding to the operator. Takes (list $ suffix namespace rules); no namespace means the cluster. */}}
@@ -359,7 +360,81 @@ spec:
   groups:
     - name: {{ .Chart.Name }}
       rules:
-        {{- include "quintet.alerts" . | replace "SERIES" (include "quintet.series" .) | fromYamlArray | toYaml | nindent 8 }}
+        {{- $rules := include "quintet.alerts" . | replace "SERIES" (include "quintet.series" .) | fromYamlArray }}
+        {{- /* Without these, the alerts of two releases would be one to Alertmanager. */}}
+        {{- range $rules }}{{ $_ := merge .labels (dict "job" (printf "%s-metrics" (include "quintet.name" $)) "namespace" $.Release.Namespace) }}{{ end }}
+        {{- toYaml $rules | nindent 8 }}
 {{- end }}
+{{- end }}
+{{- end -}}
+
+{{/* A panel is one query over time. Its unit is Grafana's name for it. */}}
+{{- define "quintet.panels" -}}
+- title: Resources
+  expr: sum by (kind, state) (quintet_resources{SERIES})
+  legend: {{ "{{kind}} {{state}}" | quote }}
+- title: Time to Ready, 95th percentile
+  expr: histogram_quantile(0.95, sum by (kind, le) (rate(quintet_time_to_ready_seconds_bucket{SERIES}[$__rate_interval])))
+  legend: {{ "{{kind}}" | quote }}
+  unit: s
+- title: Drift repairs per hour
+  expr: sum by (kind) (increase(quintet_drift_repairs_total{SERIES}[1h]))
+  legend: {{ "{{kind}}" | quote }}
+- title: Queued passes
+  expr: sum by (controller) (workqueue_depth{SERIES})
+  legend: {{ "{{controller}}" | quote }}
+- title: Outside calls, 95th percentile
+  expr: histogram_quantile(0.95, sum by (system, operation, le) (rate(quintet_outside_call_duration_seconds_bucket{SERIES}[$__rate_interval])))
+  legend: {{ "{{system}} {{operation}}" | quote }}
+  unit: s
+- title: Failed outside calls
+  expr: sum by (system, operation) (rate(quintet_outside_call_errors_total{SERIES}[$__rate_interval]))
+  legend: {{ "{{system}} {{operation}}" | quote }}
+  unit: ops
+- title: API requests
+  expr: sum by (method, code) (rate(rest_client_requests_total{SERIES}[$__rate_interval]))
+  legend: {{ "{{method}} {{code}}" | quote }}
+  unit: reqps
+- title: Memory
+  expr: max by (pod) (process_resident_memory_bytes{SERIES})
+  legend: {{ "{{pod}}" | quote }}
+  unit: bytes
+{{ .Files.Get "files/panels.yaml" }}
+{{- end -}}
+
+{{- define "quintet.dashboardModel" -}}
+uid: {{ printf "%s/%s" .Release.Namespace (include "quintet.name" .) | sha256sum | trunc 16 | printf "quintet-%s" }}
+title: {{ printf "Quintet: %s/%s" .Release.Namespace (include "quintet.name" .) | quote }}
+tags: [quintet]
+schemaVersion: 39
+time: {from: now-6h, to: now}
+templating:
+  list: [{name: datasource, label: Data source, type: datasource, query: prometheus}]
+panels:
+  {{- range $i, $panel := include "quintet.panels" . | replace "SERIES" (include "quintet.series" .) | fromYamlArray }}
+  - id: {{ add1 $i }}
+    type: timeseries
+    title: {{ $panel.title | quote }}
+    gridPos: {"x": {{ mul (mod $i 2) 12 }}, "y": {{ mul (div $i 2) 8 }}, "w": 12, "h": 8}
+    datasource: {type: prometheus, uid: "${datasource}"}
+    fieldConfig: {defaults: {unit: {{ default "short" $panel.unit | quote }}}, overrides: []}
+    targets: [{refId: A, expr: {{ $panel.expr | quote }}, legendFormat: {{ $panel.legend | quote }}}]
+  {{- end }}
+{{- end -}}
+
+{{- define "quintet.dashboard" -}}
+{{- /* helm upgrade --reuse-values from a release without a dashboard leaves the key out. */}}
+{{- $dashboard := default dict .Values.metrics.dashboard }}
+{{- if and .Values.metrics.enabled $dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ include "quintet.name" . }}-dashboard
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- toYaml (merge (include "quintet.labels" . | fromYaml) (default dict $dashboard.labels) (dict "grafana_dashboard" "1")) | nindent 4 }}
+data:
+  {{ include "quintet.globalName" . }}.json: {{ include "quintet.dashboardModel" . | fromYaml | toJson | quote }}
 {{- end }}
 {{- end -}}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/pkg/apply"
 	v2 "github.com/quintet-ops/quintet/pkg/dogu/api/v2"
@@ -76,8 +77,14 @@ func (d *dogus) controller() operator.Controller {
 			return d.begin(p).converge(ctx)
 		},
 		Finalize: func(ctx context.Context, p *lifecycle.Pass[*v2.Dogu]) error { return d.begin(p).finalize(ctx) },
-		Mirror:   mirror,
-		Forget:   d.memory.forget,
+		Mirror: func(dogu *v2.Dogu, outcome lifecycle.Outcome) {
+			mirror(dogu, outcome)
+			observeHealth(dogu, outcome)
+		},
+		Forget: func(key client.ObjectKey) {
+			d.memory.forget(key)
+			forgetHealth(key)
+		},
 	}
 	return reconciler.Controller(d.watch)
 }

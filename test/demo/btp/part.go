@@ -24,7 +24,7 @@ func show(s *stage.Stage) {
 	const namespace = "kyma-system"
 	u, resource := s.Plane.NewUser(s.T, namespace), btptest.Resource()
 	btptest.PlayOperand(u)
-	s.StartOperator("btp-operator", namespace, "--chart-repository=", "--chart-path="+btptest.ChartPath(s.T, btptest.NewVersion))
+	s.StartOperator("btp-operator", namespace, "--chart-repository="+btptest.NewRepository(s.T).URL, "--chart-version="+btptest.NewVersion)
 	install := func() {
 		s.ShowKubectl("apply", "-f", "examples/btp/btpoperator.yaml")
 		u.WaitReady(resource)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/operator"
 	"github.com/quintet-ops/quintet/pkg/operatortest"
+	"github.com/quintet-ops/quintet/test/metrics"
 )
 
 // Part is one operator's share of the demo.
@@ -28,6 +29,8 @@ type Stage struct {
 	*operatortest.User
 
 	Plane *operatortest.ControlPlane
+	// Metrics are those of the operator that was started last.
+	Metrics metrics.Endpoint
 
 	env []string
 }
@@ -50,7 +53,9 @@ func (s *Stage) StartOperator(name, namespace string, args ...string) {
 	s.Say("Starting bin/%s under its chart's RBAC", name)
 	access, err := s.Plane.InstallRBAC(s.T.Context(), name, namespace)
 	s.Must(err)
-	s.StartBinary(operatortest.Root("bin", name), access, args...)
+	s.Metrics, err = metrics.NewEndpoint()
+	s.Must(err)
+	s.StartBinary(operatortest.Root("bin", name), access, append(args, s.Metrics.Flag())...)
 }
 
 // Export adds a variable to .demo/env.

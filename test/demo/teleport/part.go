@@ -26,7 +26,8 @@ func Part() stage.Part {
 
 func show(s *stage.Stage) {
 	teleport := teleporttest.StartStandIn(s.T, standin.Config{Lag: standin.TypicalLag})
-	s.StartOperator("teleport-operator", s.Namespace, append(teleport.Flags(), "--watch-namespaces="+s.Namespace, "--resync-interval=2s")...)
+	s.StartOperator("teleport-operator", s.Namespace, "--tctl-path="+teleport.Tctl, "--auth-server="+teleport.Address,
+		"--identity-file="+teleport.Identity("24h"), "--watch-namespaces="+s.Namespace, "--resync-interval=2s")
 	s.Export("TCTL", strings.Join([]string{teleport.Tctl, "--config=" + teleport.ConfigFile, "--auth-server=" + teleport.Address}, " "))
 
 	s.Say("Objects become a role, a user and a GitHub connector")
