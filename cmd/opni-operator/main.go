@@ -1,0 +1,9 @@
+// Command opni-operator runs Opni's log anomaly detection: its services, their models, NATS and S3.
+package main
+
+import (
+	"github.com/quintet-ops/quintet/pkg/operator"
+	"github.com/quintet-ops/quintet/pkg/opni/controller"
+)
+
+func main() { operator.Main(controller.Definition()) }
