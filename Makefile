@@ -16,13 +16,15 @@ GO_BUILD := go build -ldflags '-s -w -X github.com/quintet-ops/quintet/pkg/versi
 
 # One set of flags for building, vetting and linting, so that they share the build cache.
 export CGO_ENABLED := 0
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
-export VERSION REGISTRY DOMAINS
+# The tag keeps Envoy's xDS types out of Google's storage client. A later -tags replaces this one, so it must repeat it.
+BASE_TAGS := disable_grpc_modules
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=$(BASE_TAGS)
+export VERSION REGISTRY DOMAINS BASE_TAGS
 
 RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
 GO_TEST := go test -count=1 -timeout=30m -vet=off
 FAULT_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestFaults' $(patsubst %/...,%,$(PACKAGES:./...=./pkg)))))
-TAGS := e2e,full
+TAGS := $(BASE_TAGS),e2e,full
 
 # tool gives the path of a program that hack/tools.txt pins under its own name.
 tool = .tools/$1/bin/$1
@@ -48,7 +50,7 @@ test-tools:
 	@$(INSTALL) $(TEST_TOOLS)
 
 demo: test-tools build ## The operators on an embedded control plane; KEEP=1 stays up
-	@go build -o .tools/built/demo ./test/demo
+	@$(GO_BUILD) -o .tools/built/demo ./test/demo
 	@exec .tools/built/demo $(if $(filter-out 0,$(KEEP)),-keep) $(DOMAINS)
 
 # The fault harness runs one pass at a time, so the race detector would only slow it down.
@@ -63,7 +65,7 @@ endif
 
 test-monitoring: test-tools build ## Alerts under promtool, and the charts' queries against the binaries' metrics
 	@$(INSTALL) promtool
-	$(GO_TEST) -tags full -run 'Alerts|Queries' $(TEST_FLAGS) ./test/charts ./test/demo
+	$(GO_TEST) -tags $(BASE_TAGS),full -run 'Alerts|Queries' $(TEST_FLAGS) ./test/charts ./test/demo
 
 test-full: test test-monitoring ## Also those, and the other MySQL and Kubernetes versions
 	@$(INSTALL) kubernetes-1.30
@@ -73,8 +75,14 @@ test-faults: test-tools ## Every fault point of every scenario; REPLAY=name runs
 	@hack/test-faults.sh '$(REPLAY)' $(FAULT_PACKAGES)
 
 BENCH ?= .
-bench: test-tools build ## Benchmarks beside their floor; BENCH=regexp picks some
-	go test -p=1 -run='^$$' -bench='$(BENCH)' -benchtime=1x -timeout=2h $(patsubst %,./%,$(wildcard $(DOMAINS:%=test/bench/%)))
+BENCH_PACKAGES = $(patsubst %,./%,$(wildcard $(DOMAINS:%=test/bench/%)))
+GO_BENCH := go test -vet=off -run='^$$' -benchtime=1x -timeout=0
+# The operators rest side by side, since that costs five minutes and no CPU.
+bench: test-tools build ## Benchmarks beside their floor; BENCH=regexp picks some, SCALE=10 multiplies the sizes
+	$(GO_BENCH) -bench='$(BENCH)' -skip=Rest $(BENCH_PACKAGES)
+ifneq ($(shell echo BenchmarkRest | grep -E '$(BENCH)'),)
+	@printf '%s\n' $(BENCH_PACKAGES) | xargs -P0 -n1 sh -c 'out=$$("$$@"); status=$$?; echo "$$out"; exit $$status' - $(GO_BENCH) -bench=Rest
+endif
 
 lint: ## go vet and the linters
 	@$(INSTALL) golangci-lint shellcheck actionlint

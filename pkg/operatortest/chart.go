@@ -3,8 +3,6 @@ package operatortest
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/quintet-ops/quintet/pkg/internal/manifest"
 )
@@ -54,21 +51,9 @@ func (p *ControlPlane) InstallRBAC(ctx context.Context, chart, namespace string,
 }
 
 func (p *ControlPlane) accessAs(namespace, account string) (*Cluster, error) {
-	user, err := p.environment.AddUser(envtest.User{
-		Name:   "system:serviceaccount:" + namespace + ":" + account,
-		Groups: []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace},
-	}, p.Config)
+	kubeconfig, err := p.writeKubeconfig(namespace+"."+account, "system:serviceaccount:"+namespace+":"+account)
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := user.KubeConfig()
-	if err != nil {
-		return nil, err
-	}
-	access := &Cluster{Config: user.Config(), Kubeconfig: filepath.Join(p.dir, namespace+"."+account)}
-	access.Config.QPS = -1
-	if access.Client, err = client.NewWithWatch(access.Config, client.Options{Scheme: p.Client.Scheme()}); err != nil {
-		return nil, err
-	}
-	return access, os.WriteFile(access.Kubeconfig, kubeconfig, 0o600)
+	return connect(kubeconfig, p.Client.Scheme())
 }

@@ -3,6 +3,7 @@ package operatortest
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -44,11 +46,6 @@ type Cluster struct {
 // Connect opens the cluster of a kubeconfig file, knowing the kinds of the given operators.
 func Connect(kubeconfig string, operators ...operator.Definition) (*Cluster, error) {
 	silenceLibraries()
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	config.QPS = -1
 	scheme := runtime.NewScheme()
 	adders := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme)
 	for _, definition := range operators {
@@ -57,6 +54,15 @@ func Connect(kubeconfig string, operators ...operator.Definition) (*Cluster, err
 	if err := adders.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
+	return connect(kubeconfig, scheme)
+}
+
+func connect(kubeconfig string, scheme *runtime.Scheme) (*Cluster, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS = -1
 	admin, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
 	return &Cluster{Config: config, Client: admin, Kubeconfig: kubeconfig}, err
 }
@@ -95,13 +101,15 @@ type ControlPlane struct {
 	environment *envtest.Environment
 	collectors  *exec.Cmd
 	dir         string
+	// token is the administrator's. The API server would verify a client certificate anew for every request.
+	token string
 }
 
 // StartControlPlane starts a control plane with the CRDs of the operators' charts, and those found in crdPaths.
 // QUINTET_KUBERNETES names another Kubernetes tool of hack/tools.txt to run.
 func StartControlPlane(ctx context.Context, operators []operator.Definition, crdPaths ...string) (_ *ControlPlane, err error) {
 	silenceLibraries()
-	plane := &ControlPlane{}
+	plane := &ControlPlane{token: rand.Text()}
 	if plane.dir, err = os.MkdirTemp("", "quintet-plane-"); err != nil {
 		return nil, err
 	}
@@ -119,8 +127,8 @@ func StartControlPlane(ctx context.Context, operators []operator.Definition, crd
 	if err := plane.startAPIServer(tool, crdPaths); err != nil {
 		return nil, err
 	}
-	kubeconfig := filepath.Join(plane.dir, "kubeconfig")
-	if err := os.WriteFile(kubeconfig, plane.environment.KubeConfig, 0o600); err != nil {
+	kubeconfig, err := plane.writeKubeconfig("kubeconfig", "")
+	if err != nil {
 		return nil, err
 	}
 	if plane.Cluster, err = Connect(kubeconfig, operators...); err != nil {
@@ -138,7 +146,8 @@ func StartControlPlane(ctx context.Context, operators []operator.Definition, crd
 func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 	etcd, etcdErr := p.tied("etcd", "etcd")
 	apiServer, apiServerErr := p.tied(tool, "kube-apiserver")
-	if err := errors.Join(etcdErr, apiServerErr); err != nil {
+	tokens := filepath.Join(p.dir, "tokens")
+	if err := errors.Join(etcdErr, apiServerErr, os.WriteFile(tokens, []byte(p.token+",admin,admin,system:masters\n"), 0o600)); err != nil {
 		return err
 	}
 	environment := &envtest.Environment{
@@ -152,6 +161,7 @@ func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 	environment.ControlPlane.Etcd = &envtest.Etcd{Path: etcd}
 	environment.ControlPlane.GetAPIServer().Path = apiServer
 	environment.ControlPlane.GetAPIServer().Configure().
+		Set("token-auth-file", tokens).
 		Set("advertise-address", "127.0.0.1").
 		Set("endpoint-reconciler-type", "none").
 		// A test can listen on the address of a Service, and nothing that is sent to one leaves this host.
@@ -167,6 +177,17 @@ func (p *ControlPlane) startAPIServer(tool string, crdPaths []string) error {
 	}
 	p.environment = environment
 	return nil
+}
+
+// writeKubeconfig stores the administrator's access, narrowed to the rights of the user unless that is empty.
+func (p *ControlPlane) writeKubeconfig(name, user string) (path string, err error) {
+	path = filepath.Join(p.dir, name)
+	return path, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"test": {Server: p.environment.Config.Host, CertificateAuthorityData: p.environment.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"test": {Token: p.token, Impersonate: user}},
+		Contexts:       map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: "test"}},
+		CurrentContext: "test",
+	}, path)
 }
 
 // tied wraps a program so that it dies with this process, where setpriv exists. envtest would leave it running.

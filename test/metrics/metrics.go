@@ -2,6 +2,7 @@
 package metrics
 
 import (
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -37,8 +38,13 @@ func (e Endpoint) Scrape() (Scrape, error) {
 		return nil, err
 	}
 	defer response.Body.Close()
+	return Parse(response.Body)
+}
+
+// Parse reads Prometheus' text format.
+func Parse(text io.Reader) (Scrape, error) {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
-	return parser.TextToMetricFamilies(response.Body)
+	return parser.TextToMetricFamilies(text)
 }
 
 // Sum adds up the series that have all the labels, each given as name=value. A histogram gives its count.

@@ -1,3 +1,4 @@
+// Package dogu_test measures bin/dogu-operator beside a stand-in kubelet, with a real OCI registry.
 package dogu_test
 
 import (
@@ -7,71 +8,82 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/watch"
 
 	v2 "github.com/quintet-ops/quintet/pkg/dogu/api/v2"
 	"github.com/quintet-ops/quintet/pkg/dogu/controller"
 	"github.com/quintet-ops/quintet/pkg/dogu/dogutest"
 	"github.com/quintet-ops/quintet/pkg/operatortest"
+	"github.com/quintet-ops/quintet/test/bench/measure"
 )
 
 var suite = &operatortest.Suite{Operator: controller.Definition}
 
 func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
 
-func start(b *testing.B, dogus ...dogutest.Dogu) (*operatortest.User, *dogutest.Node, *operatortest.Process) {
-	plane := suite.ControlPlane(b)
-	u := suite.User(b)
-	registries := dogutest.StartRegistries()
+// prepare publishes the dogus and creates their resources.
+func prepare(b *testing.B, dogus ...dogutest.Dogu) (*measure.Bench, *dogutest.Node) {
+	x, registries := measure.New(b, suite), dogutest.StartRegistries()
 	b.Cleanup(registries.Close)
-	u.Must(registries.Publish(dogus...))
-	access, err := plane.InstallRBAC(b.Context(), "dogu-operator", u.Namespace)
-	u.Must(err)
-	u.Create(dogutest.Supplied()[0])
-	node := dogutest.NewNode(u, registries)
-	node.Play(u)
-	return u, node, u.StartBinary(operatortest.Root("bin", "dogu-operator"), access, "--watch-namespaces="+u.Namespace, "--dogu-registry-endpoint="+registries.URL)
+	x.Must(registries.Publish(dogus...))
+	x.Args = append(x.Args, "--dogu-registry-endpoint="+registries.URL)
+	x.Create(dogutest.Supplied()[0])
+	measure.InParallel(x.User, dogus, func(d dogutest.Dogu) error { return x.TryCreate(d.Resource()) })
+	return x, dogutest.NewNode(x.User, registries)
 }
 
 // BenchmarkWake times from the end of a producer's rollout to its consumer's Deployment, with the account,
 // the exec pod and the manifests between. The floor is the one status write that ends the rollout.
 func BenchmarkWake(b *testing.B) {
 	producer, consumer := dogutest.Database("1"), dogutest.Wiki("1")
-	u, node, _ := start(b, producer, consumer)
+	x, node := prepare(b, producer, consumer)
 	db, wiki := producer.Resource(), consumer.Resource()
 	node.Hold(db.Name)
-	u.Create(db, wiki)
-	u.WaitReason(db, v2.ReasonRollingOut)
-	u.WaitReason(wiki, v2.ReasonDependenciesNotMet, "not healthy")
+	node.Play(x.User)
+	x.Start()
+	x.WaitReason(db, v2.ReasonRollingOut)
+	x.WaitReason(wiki, v2.ReasonDependenciesNotMet, "not healthy")
 
-	node.Resume(db.Name)
-	begin := time.Now()
-	_, err := node.Workloads.Sync(b.Context())
-	u.Must(err)
-	b.ReportMetric(time.Since(begin).Seconds(), "s-floor")
-	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: wiki.Name}}
-	u.Eventually(func() error { return u.TryGet(deployment) })
-	b.ReportMetric(time.Since(begin).Seconds(), "s-to-start")
+	b.ReportMetric(measure.Until(x.User, &appsv1.DeploymentList{}, func() {
+		node.Resume(db.Name)
+		begin := time.Now()
+		_, err := node.Workloads.Sync(b.Context())
+		x.Must(err)
+		b.ReportMetric(time.Since(begin).Seconds(), "floor-s")
+	}, func(event watch.Event) bool { return event.Type == watch.Added }).Seconds(), "s")
+	x.ReportLoad()
 }
 
-// BenchmarkEcosystem installs 100 independent dogus at once.
-func BenchmarkEcosystem(b *testing.B) {
-	var dogus []dogutest.Dogu
-	for i := range 100 {
+// converge starts the operator on a backlog of independent dogus.
+func converge(b *testing.B, count int) (*measure.Bench, time.Duration) {
+	x, node := prepare(b, measure.Times(count, func(i int) dogutest.Dogu {
 		d := dogutest.Database("1")
 		d.Name = fmt.Sprint("demo/db", i)
-		dogus = append(dogus, d)
-	}
-	u, _, process := start(b, dogus...)
-	begin := time.Now()
-	for _, d := range dogus {
-		u.Create(d.Resource())
-	}
-	for _, d := range dogus {
-		u.WaitReady(d.Resource())
-	}
-	b.ReportMetric(time.Since(begin).Seconds(), "s-to-ready")
-	_, peak, err := operatortest.Memory(process.PID())
-	u.Must(err)
-	b.ReportMetric(peak, "MiB-peak")
+		return d
+	})...)
+	// Each sync lists the whole namespace, so it is not done for every change.
+	x.Play(node)
+	return x, measure.UntilReady(x.User, &v2.DoguList{}, count, x.Start)
+}
+
+// BenchmarkBacklog has a floor of the objects that stay. It leaves out exec pods, pulls and the stand-in's writes.
+func BenchmarkBacklog(b *testing.B) {
+	measure.Sizes(b, func(b *testing.B, count int) {
+		x, elapsed := converge(b, count)
+		x.Settle()
+		x.ReportBacklog(count, elapsed, x.Replay(&v2.DoguList{}, &appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{},
+			&corev1.SecretList{}, &corev1.PersistentVolumeClaimList{}, &networkingv1.NetworkPolicyList{}))
+	})
+}
+
+func BenchmarkBesideSecrets(b *testing.B) {
+	x, _ := converge(b, 20)
+	x.BesideSecrets()
+}
+
+func BenchmarkRest(b *testing.B) {
+	x, _ := converge(b, 20)
+	x.Rest()
 }

@@ -2,19 +2,15 @@
 package mysql_test
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
@@ -24,10 +20,8 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/mysql/resources"
 	"github.com/quintet-ops/quintet/pkg/operatortest"
+	"github.com/quintet-ops/quintet/test/bench/measure"
 )
-
-// workers is the operator's default, which the floor uses too.
-const workers = 8
 
 var suite = &operatortest.Suite{Operator: controller.Definition}
 
@@ -35,25 +29,20 @@ func TestMain(m *testing.M) { os.Exit(suite.Run(m)) }
 
 // bench is a namespace with a ready Instance.
 type bench struct {
-	*operatortest.User
+	*measure.Bench
 
-	operator *operatortest.Process
-	server   *mysqltest.Server
+	server *mysqltest.Server
 }
 
 func newBench(b *testing.B) *bench {
-	s := &bench{User: suite.User(b)}
+	s := &bench{Bench: measure.New(b, suite)}
 	node := mysqltest.Play(s.User, nil)
-	s.start()
+	s.Start()
 	instance := mysqltest.SmallInstance("db")
 	s.Create(instance)
 	s.WaitReady(instance)
 	s.server = node.Server(instance.Name)
 	return s
-}
-
-func (s *bench) start() {
-	s.operator = s.StartBinary(operatortest.Root("bin", "mysql-operator"), suite.Account(s.T), "--watch-namespaces="+s.Namespace)
 }
 
 func newUser(name string) *v1alpha1.User {
@@ -71,39 +60,8 @@ func newGrant(user, database string) *v1alpha1.Grant {
 	}
 }
 
-func inParallel[T any](u *operatortest.User, items []T, do func(T) error) {
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for _, item := range items {
-		group.Go(func() error { return do(item) })
-	}
-	u.Must(group.Wait())
-}
-
-// untilReady returns the time from the start of act until a watch has shown count further Grants Ready.
 func untilReady(u *operatortest.User, count int, act func()) time.Duration {
-	var now v1alpha1.GrantList
-	u.Must(u.Client.List(u.T.Context(), &now, client.InNamespace(u.Namespace), client.Limit(1)))
-	watch, err := u.Client.Watch(u.T.Context(), &now, client.InNamespace(u.Namespace), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: now.ResourceVersion}})
-	u.Must(err)
-	defer watch.Stop()
-	ready, done, start := sets.New[string](), make(chan time.Duration, 1), time.Now()
-	go func() {
-		defer close(done)
-		for event := range watch.ResultChan() {
-			if grant, ok := event.Object.(*v1alpha1.Grant); ok && lifecycle.IsReady(grant) && ready.Insert(grant.Name).Len() == count {
-				done <- time.Since(start)
-				return
-			}
-		}
-	}()
-	defer time.AfterFunc(30*time.Minute, watch.Stop).Stop()
-	act()
-	elapsed, finished := <-done
-	if !finished {
-		u.T.Fatalf("the watch ended with %d of %d Grants ready", ready.Len(), count)
-	}
-	return elapsed
+	return measure.UntilReady(u, &v1alpha1.GrantList{}, count, act)
 }
 
 // BenchmarkGrantWake times a waiting Grant from the creation of its last dependency, so it includes making that.
@@ -118,44 +76,44 @@ func BenchmarkGrantWake(b *testing.B) {
 		times = append(times, untilReady(s.User, 1, func() { s.Create(newDatabase(grant.Spec.Database)) }))
 	}
 	slices.Sort(times)
-	b.ReportMetric(0, "ns/op")
+	s.ReportLoad()
 	b.ReportMetric(times[len(times)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
 }
 
-// BenchmarkGrantBacklog starts the operator on Grants whose Users and Databases are ready. SCALE multiplies them.
-func BenchmarkGrantBacklog(b *testing.B) {
-	scale, err := strconv.Atoi(cmp.Or(os.Getenv("SCALE"), "1"))
-	if err != nil || scale < 1 {
-		b.Fatal("SCALE must be a positive number")
-	}
-	for _, count := range []int{100 * scale, 1000 * scale} {
-		b.Run(strconv.Itoa(count), func(b *testing.B) { backlog(b, count) })
-	}
+// BenchmarkBacklog starts the operator on Grants whose Users and Databases are ready.
+func BenchmarkBacklog(b *testing.B) {
+	measure.Sizes(b, func(b *testing.B, count int) {
+		s := newBench(b)
+		grants := s.prepare(count)
+		floor := s.floor(b, grants)
+		s.ReportBacklog(count, s.converge(grants), floor)
+		_, peak, err := operatortest.Memory(s.server.PID(resources.AgentContainer))
+		s.Must(err)
+		b.ReportMetric(peak, "agent-MiB")
+		if content, err := s.server.Content(b.Context()); err != nil || len(content.Rights) != count*18 {
+			b.Fatalf("%d Grants gave %d rights: %v", count, len(content.Rights), err)
+		}
+		s.overtake()
+	})
 }
 
-func backlog(b *testing.B, count int) {
+func BenchmarkBesideSecrets(b *testing.B) {
 	s := newBench(b)
-	grants := s.prepare(count)
-	floor := s.floor(b, grants)
-	s.operator.Stop()
-	inParallel(s.User, grants, func(grant *v1alpha1.Grant) error { return s.TryCreate(grant.DeepCopy()) })
+	s.converge(s.prepare(100))
+	s.BesideSecrets()
+}
 
-	elapsed := untilReady(s.User, count, s.start)
-	content, err := s.server.Content(b.Context())
-	if s.Must(err); len(content.Rights) != count*18 {
-		b.Fatalf("%d Grants gave %d rights", count, len(content.Rights))
-	}
-	for name, pid := range map[string]int{"operator-MiB": s.operator.PID(), "agent-MiB": s.server.PID(resources.AgentContainer)} {
-		_, peak, err := operatortest.Memory(pid)
-		s.Must(err)
-		b.ReportMetric(peak, name)
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(elapsed.Seconds(), "s")
-	b.ReportMetric(floor.Seconds(), "floor-s")
-	b.ReportMetric(elapsed.Seconds()/floor.Seconds(), "x-floor")
-	b.ReportMetric(s.overtake().Seconds()*1000, "new-during-recheck-ms")
+func BenchmarkRest(b *testing.B) {
+	s := newBench(b)
+	s.converge(s.prepare(100))
+	s.Rest("Observe")
+}
+
+func (s *bench) converge(grants []*v1alpha1.Grant) time.Duration {
+	s.Operator.Stop()
+	measure.InParallel(s.User, grants, func(grant *v1alpha1.Grant) error { return s.TryCreate(grant.DeepCopy()) })
+	return untilReady(s.User, len(grants), s.Start)
 }
 
 // prepare makes Users and Databases for count Grants, each of a pair of its own, and returns those Grants.
@@ -172,7 +130,7 @@ func (s *bench) prepare(count int) (grants []*v1alpha1.Grant) {
 		}
 		grants = append(grants, newGrant(user, database))
 	}
-	inParallel(s.User, dependencies, func(obj lifecycle.Object) error { return s.TryCreate(obj) })
+	measure.InParallel(s.User, dependencies, func(obj lifecycle.Object) error { return s.TryCreate(obj) })
 	s.WaitReady(dependencies...)
 	return grants
 }
@@ -184,7 +142,7 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 	for _, grant := range like {
 		grants = append(grants, grant.DeepCopy())
 	}
-	inParallel(u, grants, func(grant *v1alpha1.Grant) error { return u.TryCreate(grant) })
+	measure.InParallel(u, grants, func(grant *v1alpha1.Grant) error { return u.TryCreate(grant) })
 	sessions := s.rootSessions()
 	run := func(statement string) error {
 		session := <-sessions
@@ -193,9 +151,9 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 		return err
 	}
 	const hold = `{"metadata":{"finalizers":["quintet.dev/mysql"],"annotations":{"quintet.dev/applied":"{}"}}}`
-	operator := suite.Account(b).Client
+	operator := s.Account.Client
 	elapsed := untilReady(u, len(grants), func() {
-		inParallel(u, grants, func(grant *v1alpha1.Grant) error {
+		measure.InParallel(u, grants, func(grant *v1alpha1.Grant) error {
 			if err := operator.Patch(b.Context(), grant, client.RawPatch(types.MergePatchType, []byte(hold))); err != nil {
 				return err
 			}
@@ -206,7 +164,7 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 			return operator.Status().Update(b.Context(), grant)
 		})
 	})
-	inParallel(u, grants, func(grant *v1alpha1.Grant) error {
+	measure.InParallel(u, grants, func(grant *v1alpha1.Grant) error {
 		return run(fmt.Sprintf("REVOKE ALL ON %s.* FROM %s", grant.Spec.Database, grant.Spec.User))
 	})
 	return elapsed
@@ -215,8 +173,8 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 func (s *bench) rootSessions() chan *mysqltest.Session {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: resources.AdminSecretName("db")}}
 	s.Get(secret)
-	sessions := make(chan *mysqltest.Session, workers)
-	for range workers {
+	sessions := make(chan *mysqltest.Session, measure.Workers)
+	for range measure.Workers {
 		session, err := s.server.Open(s.T.Context(), mysqltest.Login{User: layout.RootUser, Password: string(secret.Data[layout.RootPassword]), Socket: true})
 		s.Must(err)
 		s.T.Cleanup(func() { s.Must(session.Close()) })
@@ -235,12 +193,14 @@ func readyStatus() v1alpha1.Status {
 	return status
 }
 
-// overtake restarts the operator and times a new Grant, once the first pass of a new Database shows it at work.
-func (s *bench) overtake() time.Duration {
-	s.operator.Stop()
-	sign := newDatabase("sign")
-	s.Create(sign)
-	s.start()
-	s.WaitReady(sign)
-	return untilReady(s.User, 1, func() { s.Create(newGrant("u0", "late")) })
+// overtake restarts the operator, and times a new Grant as soon as the first old one has been rechecked.
+func (s *bench) overtake() {
+	s.Start()
+	for deadline := time.Now().Add(time.Minute); s.Scrape().Sum("quintet_resources", "kind=Grant") == 0; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.B.Fatal("no Grant is rechecked")
+		}
+	}
+	s.B.ReportMetric(untilReady(s.User, 1, func() { s.Create(newGrant("u0", "late")) }).Seconds(), "new-during-recheck-s")
+	s.B.ReportMetric(s.Scrape().Sum("workqueue_depth", "controller=grant"), "overtaken")
 }
