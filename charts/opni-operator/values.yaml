@@ -86,17 +86,3 @@ extraArgs: []
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []
-
-# A change of these three images restarts no server.
-# The MySQL image of a new Instance that names none. Empty means the release's pinned 8.4.
-mysqlImage: ""
-# The exporter image of an Instance that names none. Empty means the release's pinned mysqld-exporter.
-exporterImage: ""
-# Empty means <image.registry>/mysql-agent:<image.tag>.
-agentImage: ""
-# The cluster's DNS suffix, for the servers' certificates.
-clusterDomain: cluster.local
-# Certificates are renewed after two thirds of this. The CA lasts ten times as long.
-certificateLifetime: 8760h
-# How often each server is checked for changes made by hand.
-driftInterval: 10s

@@ -11,11 +11,12 @@ import (
 	"github.com/quintet-ops/quintet/test/demo/btp"
 	"github.com/quintet-ops/quintet/test/demo/dogu"
 	"github.com/quintet-ops/quintet/test/demo/mysql"
+	"github.com/quintet-ops/quintet/test/demo/opni"
 	"github.com/quintet-ops/quintet/test/demo/stage"
 	"github.com/quintet-ops/quintet/test/demo/teleport"
 )
 
-var parts = []stage.Part{mysql.Part(), teleport.Part(), btp.Part(), dogu.Part()}
+var parts = []stage.Part{mysql.Part(), teleport.Part(), btp.Part(), dogu.Part(), opni.Part()}
 
 func partsOf(domains []string) []stage.Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(part stage.Part) bool {

@@ -91,11 +91,9 @@ func checkClaim(claim, template *corev1.PersistentVolumeClaim, running *appsv1.S
 }
 
 func (c children) grow(ctx context.Context, claim *corev1.PersistentVolumeClaim, size *resource.Quantity) error {
-	if size.Cmp(*sizeOf(claim)) <= 0 {
+	// A claim can grow only once it is bound, which may take the very change that is under way.
+	if size.Cmp(*sizeOf(claim)) <= 0 || claim.Status.Phase != corev1.ClaimBound {
 		return nil
-	}
-	if claim.Status.Phase != corev1.ClaimBound {
-		return lifecycle.Waiting(corev1beta1.ReasonRollingOut, "the claim %s can grow to %s only once it is bound", claim.Name, size)
 	}
 	if err := c.report.Confirm(ctx); err != nil {
 		return err

@@ -38,6 +38,8 @@ type clusters struct {
 // memory is what is kept of one OpniCluster between its passes. A restart may lose it.
 type memory struct {
 	indices indexVisits
+	// published are the components that have a series.
+	published []component
 	// seaweed is the data of the internal S3's Secret. New keys would restart the server, and empty one without a claim.
 	seaweed struct {
 		owner types.UID

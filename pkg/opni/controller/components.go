@@ -64,6 +64,10 @@ func (c *components) add(name string) func(lifecycle.Outcome, error) {
 	}
 }
 
+func (c *components) has(name string) bool {
+	return slices.ContainsFunc(c.all, func(one component) bool { return one.name == name })
+}
+
 // severity orders outcomes. A cause outranks the rollouts and the components that wait for it.
 func severity(o lifecycle.Outcome) int {
 	switch {
@@ -103,13 +107,14 @@ func joinText(parts ...string) string {
 func (p *clusterPass) publish() {
 	cluster := p.Object
 	cluster.Status.ComponentConditions = slices.DeleteFunc(cluster.Status.ComponentConditions, func(old metav1.Condition) bool {
-		gone := old.Type != lifecycle.ConditionReady && old.Type != lifecycle.ConditionStalled &&
-			!slices.ContainsFunc(p.components.all, func(c component) bool { return c.name == old.Type })
-		if gone {
-			componentReady.DeleteLabelValues(cluster.Namespace, cluster.Name, old.Type)
-		}
-		return gone
+		return old.Type != lifecycle.ConditionReady && old.Type != lifecycle.ConditionStalled && !p.components.has(old.Type)
 	})
+	for _, old := range p.memory.published {
+		if !p.components.has(old.name) {
+			componentReady.DeleteLabelValues(cluster.Namespace, cluster.Name, old.name)
+		}
+	}
+	p.memory.published = p.components.all
 	for _, c := range p.components.all {
 		before := meta.FindStatusCondition(cluster.Status.ComponentConditions, c.name)
 		if isCaveat(c.Outcome) && (before == nil || before.Reason != c.Reason) {

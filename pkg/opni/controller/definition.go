@@ -100,7 +100,7 @@ func (s *settings) controllers(ctx context.Context, env operator.Env) ([]operato
 
 // cached keeps only the identity of others' objects. A selector would hide the one that is in a child's way.
 func cached(operator.Options) map[client.Object]cache.ByObject {
-	byObject := map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: slim}}
+	byObject := map[client.Object]cache.ByObject{&corev1.Secret{}: {Transform: operator.DropAnnotations}}
 	for _, kind := range []client.Object{&appsv1.Deployment{}, &appsv1.StatefulSet{}, &corev1.Service{}, &corev1.ConfigMap{}, &networkingv1.NetworkPolicy{}} {
 		byObject[kind] = cache.ByObject{Transform: slim}
 	}
@@ -113,11 +113,6 @@ func slim(item any) (any, error) {
 		return item, nil
 	}
 	obj.SetManagedFields(nil)
-	if _, secret := obj.(*metav1.PartialObjectMetadata); secret {
-		// kubectl apply keeps a copy of the data there.
-		obj.SetAnnotations(nil)
-		return obj, nil
-	}
 	if owner := metav1.GetControllerOfNoCopy(obj); owner != nil && strings.Contains(owner.APIVersion, ".opni.io/") {
 		return obj, nil
 	}

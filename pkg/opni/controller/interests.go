@@ -21,7 +21,7 @@ import (
 )
 
 // discoveryInterval paces the look for a missing CRD. Watching CRDs would need a cluster-wide right.
-const discoveryInterval = 3 * time.Second
+const discoveryInterval = 10 * time.Second
 
 // subject is an object that a pass looked at. Without a name, it is all of its kind in the namespace.
 type subject struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"regexp"
 
 	"github.com/nats-io/nkeys"
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,6 +19,9 @@ import (
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/core/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/opni/resources"
 )
+
+// bcryptHash is what the server takes for the hash of a password.
+var bcryptHash = regexp.MustCompile(`^\$2[abxy]\$\d{2}\$`)
 
 func natsController(k keeper, s *settings) operator.Controller {
 	r := &lifecycle.Reconciler[*corev1beta1.NatsCluster]{
@@ -78,6 +82,9 @@ func (p natsPass) converge(ctx context.Context) (none lifecycle.Outcome, err err
 	if err != nil {
 		return none, err
 	}
+	if nats.JoinsOlderPods, err = p.olderPodsMayRun(ctx); err != nil {
+		return none, err
+	}
 	if err := p.apply(ctx, nats.ConfigSecret(logins)); err != nil {
 		return none, err
 	}
@@ -87,6 +94,16 @@ func (p natsPass) converge(ctx context.Context) (none lifecycle.Outcome, err err
 	nats.Status.Replicas = set.Status.ReadyReplicas
 	rollout := apply.StatefulSetRollout(set)
 	return lifecycle.Ready(corev1beta1.ReasonRolledOut, "%s", joinText(rollout.Message, remark)), awaiting(rollout)
+}
+
+// olderPodsMayRun holds from the takeover of the older operator's configuration to the end of our first rollout.
+func (p natsPass) olderPodsMayRun(ctx context.Context) (bool, error) {
+	set := &appsv1.StatefulSet{ObjectMeta: p.named(p.nats.ChildName(""))}
+	if _, err := p.find(ctx, p.env.Client, set); err != nil || set.Spec.ServiceName != "" && apply.StatefulSetRollout(set).Done {
+		return false, err
+	}
+	config, err := p.secret(ctx, client.ObjectKey{Namespace: p.nats.Namespace, Name: p.nats.ChildName("-config")})
+	return bytes.Contains(dataOf(config)[resources.NATSConfigKey], []byte(p.nats.SharedRoute())), err
 }
 
 // credentials keeps the Secrets of the clients, and publishes in status where they are.
@@ -117,6 +134,10 @@ func (p natsPass) credentials(ctx context.Context) (logins resources.NATSLogins,
 			return logins, err
 		}
 		logins.Password = values[0]
+	}
+	if !nats.UsesNkey() && bcryptHash.MatchString(logins.Password) {
+		return logins, lifecycle.Stalled(corev1beta1.ReasonInvalidSecret,
+			"the password in the Secret %s looks like a bcrypt hash, with which no client could log in; give the password itself", key.Name)
 	}
 	nats.Status.AuthSecretKeyRef, nats.Status.NkeyUser = key, logins.NkeyUser
 	return logins, nil

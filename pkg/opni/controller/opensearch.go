@@ -84,6 +84,16 @@ func (s *search) endpoint() string {
 	return "https://" + net.JoinHostPort(s.host(), s.port())
 }
 
+// login is the connection without its certificates.
+func (s *search) login() opensearch.Connection {
+	general := s.Spec.General
+	return opensearch.Connection{
+		Address: net.JoinHostPort(cmp.Or(general.ClusterURL, s.host()), s.port()), PlainHTTP: s.plainHTTP(), Username: s.username, Password: s.password,
+		// A generated certificate covers the bare name of the Service, but not the qualified one.
+		ServerName: cmp.Or(s.Spec.Security.Config.ServerName, general.ClusterURL, general.ServiceName),
+	}
+}
+
 func (s *search) outcome() lifecycle.Outcome {
 	switch {
 	case s == nil:
@@ -175,15 +185,10 @@ func (p *clusterPass) requireSecret(ctx context.Context, namespace, purpose stri
 
 // connection prefers the certificates of Opni's logging stack, then those that the OpenSearchCluster names or has generated.
 func (p *clusterPass) connection(ctx context.Context, s *search) (opensearch.Connection, error) {
-	general, security := s.Spec.General, s.Spec.Security
-	c := opensearch.Connection{
-		Address: net.JoinHostPort(cmp.Or(general.ClusterURL, s.host()), s.port()), PlainHTTP: s.plainHTTP(), Username: s.username, Password: s.password,
-	}
+	c, security := s.login(), s.Spec.Security
 	if c.PlainHTTP {
 		return c, nil
 	}
-	// A generated certificate covers the bare name of the Service, but not the qualified one.
-	c.ServerName = cmp.Or(security.Config.ServerName, general.ClusterURL, general.ServiceName)
 	name, http := s.key.Name, security.TLS.HTTP
 	trust, err := p.requireSecret(ctx, s.key.Namespace, "CA, without which it cannot be verified",
 		"opensearch-"+name+"-http", http.CASecret.Name, http.Secret.Name, name+"-http-cert", name+"-ca")

@@ -134,6 +134,7 @@ func (p *clusterPass) seaweedCredentials(ctx context.Context) (map[string][]byte
 // adoptedSeaweed returns the older operator's StatefulSet for as long as it must be left alone. Its pod keeps
 // the names of objects outside the data volume.
 func (p *clusterPass) adoptedSeaweed(ctx context.Context) (*appsv1.StatefulSet, error) {
+	// There are two marks, so that an edit of one is repaired and not adopted.
 	isOurs := func(set *appsv1.StatefulSet) bool {
 		return set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement && set.Spec.Template.Spec.AutomountServiceAccountToken != nil ||
 			metav1.HasAnnotation(set.Spec.Template.ObjectMeta, resources.CredentialsAnnotation)

@@ -12,6 +12,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	opensearchgo "github.com/opensearch-project/opensearch-go/v4"
@@ -50,11 +51,11 @@ type Client struct {
 // New returns a client. It connects on first use.
 func New(connection Connection, outside operator.Outside) (*Client, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, ServerName: connection.ServerName, RootCAs: x509.NewCertPool()}
-	if !connection.PlainHTTP && !config.RootCAs.AppendCertsFromPEM([]byte(connection.Authorities)) {
+	if !connection.PlainHTTP && !config.RootCAs.AppendCertsFromPEM(pemOf(connection.Authorities)) {
 		return nil, errors.New("the certificates to trust hold no PEM certificate")
 	}
 	if connection.Certificate != "" {
-		pair, err := tls.X509KeyPair([]byte(connection.Certificate), []byte(connection.Key))
+		pair, err := tls.X509KeyPair(pemOf(connection.Certificate), pemOf(connection.Key))
 		if err != nil {
 			return nil, fmt.Errorf("the client certificate is unusable: %w", err)
 		}
@@ -66,6 +67,9 @@ func New(connection Connection, outside operator.Outside) (*Client, error) {
 	}}
 	return &Client{api: &opensearchgo.Client{Transport: t}, transport: t, outside: outside, copies: map[string]copyTask{}}, nil
 }
+
+// pemOf drops byte order marks, behind which the decoder would not see a block.
+func pemOf(text string) []byte { return []byte(strings.ReplaceAll(text, "\ufeff", "")) }
 
 // Close drops the connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
@@ -122,7 +126,8 @@ func refusalOf(response *opensearchgo.Response) *refusal {
 		r.kind, r.reason = detailed.Err.Type, detailed.Err.Reason
 	} else if plain, ok := errors.AsType[*opensearchgo.Error](parsed); ok {
 		r.reason = plain.Err
-	} else if plain, ok := errors.AsType[*opensearchgo.StringError](parsed); ok {
+	} else if plain, ok := errors.AsType[*opensearchgo.StringError](parsed); ok && !json.Valid([]byte(plain.Err)) {
+		// The library also puts a whole answer there that is not OpenSearch's, and that stays out of status.
 		r.reason = plain.Err
 	}
 	return r

@@ -33,7 +33,7 @@ type indices map[string]indexBody
 
 func (c *Client) indices(ctx context.Context, names ...string) (indices, error) {
 	return call[indices](ctx, c, "get-indices", http.MethodGet, opensearchapi.IndicesGetReq{Indices: names, Params: opensearchapi.IndicesGetParams{
-		IgnoreUnavailable: new(true), FilterPath: []string{"*.aliases", "*.settings"},
+		IgnoreUnavailable: new(true), ExpandWildcards: "all", FilterPath: []string{"*.aliases", "*.settings"},
 	}})
 }
 
@@ -83,10 +83,11 @@ func (v *visit) ensureAlias(ctx context.Context, s series) error {
 	newest := s.newest(all)
 	if newest == "" {
 		newest = s.prefix + "-000001"
+		var body indexBody
 		if !squatted && writer == "" {
-			return v.create(ctx, newest, indexBody{Aliases: map[string]alias{s.alias: {IsWriteIndex: new(true)}}})
+			body.Aliases = map[string]alias{s.alias: {IsWriteIndex: new(true)}}
 		}
-		if err := v.create(ctx, newest, indexBody{}); err != nil {
+		if created, err := v.create(ctx, newest, body); err != nil || created && body.Aliases != nil {
 			return err
 		}
 		all[newest] = indexBody{}
@@ -118,7 +119,8 @@ func (v *visit) ensurePlain(ctx context.Context, index plainIndex) error {
 		return err
 	}
 	if len(all) == 0 {
-		return v.create(ctx, index.name, indexBody{Settings: settingsBody{indexSettings{Replicas: v.settings.replicas()}}, Mappings: mappings{index.fields}})
+		_, err := v.create(ctx, index.name, indexBody{Settings: settingsBody{indexSettings{Replicas: v.settings.replicas()}}, Mappings: mappings{index.fields}})
+		return err
 	}
 	if live, concrete := all[index.name]; concrete {
 		return v.ensureReplicas(ctx, index.name, live)
@@ -126,14 +128,15 @@ func (v *visit) ensurePlain(ctx context.Context, index plainIndex) error {
 	return nil
 }
 
-func (v *visit) create(ctx context.Context, name string, body indexBody) error {
+// create does not mind that someone else was quicker.
+func (v *visit) create(ctx context.Context, name string, body indexBody) (created bool, err error) {
 	// Shards may take long to start, and nothing here needs them at once.
 	request := opensearchapi.IndicesCreateReq{Index: name, Body: encode(body), Params: opensearchapi.IndicesCreateParams{WaitForActiveShards: "0"}}
-	err := v.send(ctx, "create-index", http.MethodPut, request)
+	err = v.send(ctx, "create-index", http.MethodPut, request)
 	if r, refused := errors.AsType[*refusal](err); refused && r.kind == "resource_already_exists_exception" {
-		return nil
+		return false, nil
 	}
-	return v.changed(err, "index %s", name)
+	return err == nil, v.changed(err, "index %s", name)
 }
 
 func (v *visit) ensureReplicas(ctx context.Context, name string, live indexBody) error {

@@ -1,10 +1,13 @@
 package opensearch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/opensearch-project/opensearch-go/v4/opensearchapi"
 )
@@ -32,6 +35,14 @@ type taskState struct {
 			Cause problem `json:"cause"`
 		} `json:"failures"`
 	} `json:"response"`
+}
+
+type runningTask struct {
+	Description string `json:"description"`
+}
+
+type taskList struct {
+	Tasks []runningTask `json:"tasks"`
 }
 
 type shardReport struct {
@@ -73,12 +84,25 @@ func (v *visit) copyAll(ctx context.Context, source string, settings indexSettin
 		}
 		blocked = true
 	}
+	// A copy that an earlier process started could put an old version of a document over a new one.
+	if busy, err := v.isBeingCopied(ctx, source); err != nil || busy {
+		return cmp.Or(err, migrating)
+	}
 	id, err := v.startCopy(ctx, source, target)
 	if err != nil {
 		return err
 	}
 	v.copies[source] = copyTask{id: id, sourceUUID: settings.UUID, target: target, final: blocked}
 	return migrating
+}
+
+func (c *Client) isBeingCopied(ctx context.Context, source string) (bool, error) {
+	running, err := call[taskList](ctx, c, "list-tasks", http.MethodGet, opensearchapi.TasksListReq{Params: opensearchapi.TasksListParams{
+		Actions: []string{"indices:data/write/reindex"}, Detailed: new(true), GroupBy: "none",
+	}})
+	return slices.ContainsFunc(running.Tasks, func(task runningTask) bool {
+		return strings.HasPrefix(task.Description, "reindex from ["+source+"]")
+	}), err
 }
 
 func (c *Client) startCopy(ctx context.Context, source, target string) (task string, err error) {

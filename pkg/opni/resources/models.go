@@ -40,6 +40,7 @@ fi
 
 const copyScript = "cp -R /staging/* /model/ && chmod -R a+rX /model/*"
 
+// hyperparameters has no type name of its own, since the digest covers it.
 type hyperparameters = map[string]intstr.IntOrString
 
 func nulogDefaults() hyperparameters {

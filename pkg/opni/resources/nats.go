@@ -41,7 +41,11 @@ const (
 )
 
 // NATS builds the children of a NatsCluster.
-type NATS struct{ *corev1beta1.NatsCluster }
+type NATS struct {
+	*corev1beta1.NatsCluster
+	// JoinsOlderPods adds the older operator's route, since its pods have no host names to be reached by.
+	JoinsOlderPods bool
+}
 
 // Check refuses what could never run.
 func (n NATS) Check() error {

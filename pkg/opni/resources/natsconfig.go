@@ -33,14 +33,25 @@ authorization {
 `, natsClientPort, natsMonitorPort, quote(natsPIDFile), login) + n.clusterConfig(logins.ClusterPassword) + n.jetStreamConfig()
 }
 
+// SharedRoute is the load-balanced address by which the older operator's servers found each other.
+func (n NATS) SharedRoute() string {
+	return fmt.Sprintf("%s:%d", n.ChildName("-cluster"), natsClusterPort)
+}
+
 // clusterConfig is empty for one server, which would otherwise wait for a peer to elect a JetStream leader with.
 func (n NATS) clusterConfig(password string) string {
 	if n.layout() == LayoutStandalone {
 		return ""
 	}
-	var routes strings.Builder
+	var hosts []string
 	for i := range n.Replicas() {
-		host := fmt.Sprintf("%s-%d.%s.%s.svc:%d", n.ChildName(""), i, n.ChildName("-headless"), n.Namespace, natsClusterPort)
+		hosts = append(hosts, fmt.Sprintf("%s-%d.%s.%s.svc:%d", n.ChildName(""), i, n.ChildName("-headless"), n.Namespace, natsClusterPort))
+	}
+	if n.JoinsOlderPods {
+		hosts = append(hosts, n.SharedRoute())
+	}
+	var routes strings.Builder
+	for _, host := range hosts {
 		route := url.URL{Scheme: "nats", User: url.UserPassword(routeUser, password), Host: host}
 		fmt.Fprintf(&routes, "    %s\n", quote(route.String()))
 	}

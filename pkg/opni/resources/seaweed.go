@@ -74,14 +74,13 @@ func SeaweedService(namespace string) *corev1.Service {
 	return service(namespace, SeaweedServiceName, seaweedLabels(), servicePort("s3", 80, seaweedPort))
 }
 
-// SeaweedPolicy admits only the namespace's pods, and only to the S3 port. Its gRPC port asks for no login and
-// cannot be bound apart from it.
+// SeaweedPolicy closes all but the S3 port. That server's gRPC port cannot be bound apart from it, and an adopted
+// pod exposes its filer.
 func SeaweedPolicy(namespace string) *networkingv1.NetworkPolicy {
 	return &networkingv1.NetworkPolicy{ObjectMeta: objectMeta(namespace, SeaweedName, seaweedLabels()), Spec: networkingv1.NetworkPolicySpec{
 		PodSelector: metav1.LabelSelector{MatchLabels: with(seaweedLabels(), appsv1.StatefulSetPodNameLabel, SeaweedName+"-0")},
 		PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 		Ingress: []networkingv1.NetworkPolicyIngressRule{{
-			From:  []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{}}},
 			Ports: []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(seaweedPort))}},
 		}},
 	}}
@@ -124,7 +123,7 @@ func seaweedServer(namespace string, spec *aiv1beta1.InternalS3) corev1.Containe
 		"-s3", "-s3.ip.bind=0.0.0.0", fmt.Sprint("-s3.port=", seaweedPort), "-s3.port.iceberg=0", "-s3.config=" + seaweedConfig,
 		"-s3.domainName=" + seaweedHost(namespace),
 		"-volume.max=0", "-volume.preStopSeconds=1",
-		"-master.volumeSizeLimitMB=512", "-master.defaultReplication=000", "-master.telemetry=false",
+		"-master.peers=none", "-master.volumeSizeLimitMB=512", "-master.defaultReplication=000", "-master.telemetry=false",
 	}
 	server.Env = []corev1.EnvVar{
 		fromField("POD_IP", "status.podIP"), fromField("POD_NAME", "metadata.name"), fromField("NAMESPACE", "metadata.namespace"),

@@ -139,14 +139,10 @@ spec:
                 type: object
                 x-kubernetes-map-type: atomic
               nulogHyperparameters:
-                additionalProperties:
-                  anyOf:
-                  - type: integer
-                  - type: string
-                  x-kubernetes-int-or-string: true
                 description: NulogHyperparameters are by default modelThreshold "0.7"
                   and minLogTokens 1. A change restarts their readers.
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               opensearch:
                 description: OpenSearch names an OpenSearchCluster of opensearch.org
                   or opensearch.opster.io. No service runs without one.

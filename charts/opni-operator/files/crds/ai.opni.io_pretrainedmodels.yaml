@@ -54,14 +54,10 @@ spec:
               run.
             properties:
               hyperparameters:
-                additionalProperties:
-                  anyOf:
-                  - type: integer
-                  - type: string
-                  x-kubernetes-int-or-string: true
                 description: Hyperparameters reach the service as a JSON file. A change
                   restarts it.
                 type: object
+                x-kubernetes-preserve-unknown-fields: true
               replicas:
                 description: Replicas is left to Kubernetes or an autoscaler when
                   unset.

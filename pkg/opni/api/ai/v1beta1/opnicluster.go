@@ -4,7 +4,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/core/v1beta1"
 )
@@ -50,7 +49,10 @@ type OpniClusterSpec struct {
 	S3         S3         `json:"s3,omitempty"`
 	Services   Services   `json:"services,omitempty"`
 	// NulogHyperparameters are by default modelThreshold "0.7" and minLogTokens 1. A change restarts their readers.
-	NulogHyperparameters map[string]intstr.IntOrString `json:"nulogHyperparameters,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	NulogHyperparameters Hyperparameters `json:"nulogHyperparameters,omitempty"`
 	// DeployLogCollector has no effect.
 	DeployLogCollector *bool `json:"deployLogCollector,omitempty"`
 	// GlobalNodeSelector is for SeaweedFS and for each service that has none.

@@ -3,7 +3,6 @@ package v1beta1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // PretrainedModel is a model that an OpniCluster of its namespace can list, and then serves.
@@ -35,7 +34,10 @@ type PretrainedModelList struct {
 type PretrainedModelSpec struct {
 	Source ModelSource `json:"source"`
 	// Hyperparameters reach the service as a JSON file. A change restarts it.
-	Hyperparameters map[string]intstr.IntOrString `json:"hyperparameters,omitempty"`
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Hyperparameters Hyperparameters `json:"hyperparameters,omitempty"`
 	// Replicas is left to Kubernetes or an autoscaler when unset.
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`

@@ -1,0 +1,4 @@
+FROM scratch
+COPY rootfs/ /
+ENV PATH=/bin
+ENTRYPOINT ["reloader"]

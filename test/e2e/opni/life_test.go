@@ -1,0 +1,183 @@
+//go:build e2e
+
+package opni_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	aiv1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/ai/v1beta1"
+	corev1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/core/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/opni/controller"
+	"github.com/quintet-ops/quintet/pkg/opni/opnitest"
+	"github.com/quintet-ops/quintet/pkg/opni/opnitest/standin"
+	"github.com/quintet-ops/quintet/pkg/opni/resources"
+	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/opni"
+)
+
+const (
+	drain    = "opni-svc-drain"
+	olderCRD = `
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: natsclusters.core.opni.io}
+spec:
+  group: core.opni.io
+  scope: Namespaced
+  names: {kind: NatsCluster, plural: natsclusters}
+  versions: [{name: v1beta1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`
+	// It is paused until the test has named its images, and has given the older servers something to lose.
+	olderResource = `{apiVersion: core.opni.io/v1beta1, kind: NatsCluster, metadata: {name: older, annotations: {quintet.dev/paused: "true"}}, spec: {}}`
+)
+
+func TestOpni(t *testing.T) {
+	home := e2e.NewUser(t, controller.Definition(), "")
+	// The older operator's pods run as root.
+	home.Enforce("baseline")
+	older := opnitest.NATS("older")
+	release := opni.Release
+	release.Values = []string{"secretNamespaces={" + home.Namespace + "}"}
+	home.InstallOverOlder(release, olderCRD, olderResource, func() {
+		home.Get(older)
+		opnitest.CreateOlderNATS(home.User, older, e2e.Image("nats"))
+	})
+	startOpenSearch(home)
+
+	t.Run("takeover", func(t *testing.T) {
+		t.Parallel()
+		u := *home.User
+		u.T = t
+		takeOver(&e2e.User{User: &u}, older)
+	})
+	t.Run("three servers with an nkey", func(t *testing.T) {
+		t.Parallel()
+		threeServers(e2e.NewUser(t, controller.Definition(), ""), home.Namespace)
+	})
+	t.Run("one server with a password", func(t *testing.T) {
+		t.Parallel()
+		oneServer(e2e.NewUser(t, controller.Definition(), ""), home.Namespace)
+	})
+}
+
+// startOpenSearch brings its CRD after the operator has started. The certificate has only the Service's bare name.
+func startOpenSearch(u *e2e.User) {
+	u.Run("create", "--filename", opnitest.CRDs())
+	u.OnExit(func(u *e2e.User) { u.Run("delete", "--filename", opnitest.CRDs()) })
+	certificates, err := standin.NewCertificates()
+	u.Must(err)
+	opnitest.CreateSearchSecrets(u.User, certificates)
+	pod := u.StartPod(corev1.Container{
+		Name: standin.ServiceName, Image: e2e.Image("opni-stand-in"), Command: []string{"stand-in", "opensearch", ":9443"},
+		Env: []corev1.EnvVar{{Name: "CERT", Value: string(certificates.Server.Cert)}, {Name: "KEY", Value: string(certificates.Server.Key)}},
+	})
+	u.Create(&corev1.Service{ObjectMeta: opnitest.Named(pod.Name), Spec: corev1.ServiceSpec{Selector: pod.Labels, Ports: []corev1.ServicePort{{Port: 9443}}}})
+	u.ApplyYAML(`
+apiVersion: opensearch.org/v1
+kind: OpenSearchCluster
+metadata: {name: opni}
+spec: {general: {serviceName: search, httpPort: 9443}, security: {tls: {http: {generate: true}}}}`)
+}
+
+func eventuallyPrints(u *e2e.User, target, container, want string, command ...string) {
+	u.T.Helper()
+	u.Eventually(func() error {
+		got, err := u.Exec(target, container, command...)
+		if got != want {
+			err = errors.Join(err, fmt.Errorf("%s printed %q, not %q", command, got, want))
+		}
+		return err
+	})
+}
+
+func drainPrints(u *e2e.User, want string, args ...string) {
+	u.T.Helper()
+	eventuallyPrints(u, "deployment/"+drain, drain, want, append([]string{"stand-in"}, args...)...)
+}
+
+// replacePods returns once all that had the labels are gone.
+func replacePods(u *e2e.User, labels map[string]string) {
+	pods := u.Pods(labels)
+	require.NotEmpty(u.T, pods)
+	for _, pod := range pods {
+		u.Delete(&pod)
+	}
+	for _, pod := range pods {
+		deleted := pod.UID
+		u.WaitFor(&pod, func() bool { return pod.UID != deleted })
+	}
+}
+
+var natsPods = map[string]string{"app.kubernetes.io/name": "nats"}
+
+func threeServers(u *e2e.User, searchNamespace string) {
+	nats, cluster, model := opni.NATS(opnitest.Name, 3), opni.Cluster(), opnitest.Model("m")
+	nats.Spec.AuthMethod = corev1beta1.AuthNkey
+	cluster.Spec.OpenSearch.Namespace = searchNamespace
+	cluster.Spec.Services.Inference.PretrainedModels = []corev1.LocalObjectReference{{Name: model.Name}}
+	model.Spec.Source = aiv1beta1.ModelSource{Container: &aiv1beta1.ContainerSource{Image: e2e.Image("opni-stand-in")}}
+	u.Create(nats, cluster, model)
+	// NATS and SeaweedFS start at the restricted level. The services, like Opni's, run as root.
+	u.Eventually(func() error { return u.TryGet(&corev1.Pod{ObjectMeta: opnitest.Named("opni-seaweed-0")}) })
+	u.Eventually(func() error { return u.TryGet(&corev1.Pod{ObjectMeta: opnitest.Named("opni-nats-2")}) })
+	u.Enforce("baseline")
+	u.WaitReady(nats, cluster)
+
+	drainPrints(u, "entry on 3", "nats", "entry")
+	drainPrints(u, "object", "s3", "object")
+	eventuallyPrints(u, "deployment/"+resources.ModelName(model.Name), "inference-service", "644\nnull", "sh", "-c", "stat -c %a /model/*; cat /etc/opni/hyperparameters.json")
+	_, err := u.Exec("deployment/"+drain, drain, "env", "S3_SECRET_KEY=wrong", "stand-in", "s3")
+	assert.ErrorContains(u.T, err, "403")
+	address := u.Pods(map[string]string{"app": "seaweed"})[0].Status.PodIP
+	eventuallyPrints(u, "deployment/"+drain, drain, "8333\n", "sh", "-c", `for port in 8888 9333 8080 8181 8333; do ! nc -w 5 "$0" $port </dev/null 2>/dev/null || echo $port; done`, address)
+
+	replacePods(u, natsPods)
+	replacePods(u, map[string]string{"app": "seaweed"})
+	drainPrints(u, "entry on 3", "nats")
+	drainPrints(u, "object", "s3")
+}
+
+func oneServer(u *e2e.User, searchNamespace string) {
+	u.Enforce("baseline")
+	nats, cluster, password := opni.NATS(opnitest.Name, 1), opni.Cluster(), opnitest.Secret("mine", "password", `a"b\c $HOME #`, "accessKey", "a", "secretKey", "b")
+	nats.Spec.Username, nats.Spec.PasswordFrom = "$(ES_USERNAME)", resources.SecretKey(password.Name, "password")
+	cluster.Spec.OpenSearch.Namespace = searchNamespace
+	cluster.Spec.S3 = aiv1beta1.S3{External: &aiv1beta1.ExternalS3{Endpoint: "http://unused.invalid", Credentials: corev1.SecretReference{Name: password.Name}}}
+	u.Create(password, nats, cluster)
+	u.WaitReady(nats, cluster)
+	drainPrints(u, "entry on 1", "nats", "entry")
+
+	server := u.Pods(natsPods)[0].UID
+	u.Edit(password, func() { password.Data["password"] = []byte("rotated") })
+	eventuallyPrints(u, "deployment/"+drain, drain, "rotated entry on 1", "sh", "-c", `printf '%s ' "$NATS_PASSWORD"; stand-in nats`)
+	assert.Equal(u.T, server, u.Pods(natsPods)[0].UID, "a new password restarted the server")
+
+	u.Run("patch", "natscluster", nats.Name, "--type=merge", `--patch={"spec": {"jetStream": {"fileStorage": {"size": "200Mi"}}}}`)
+	u.WaitReady(nats)
+	assert.NotEqual(u.T, server, u.Pods(natsPods)[0].UID)
+	assert.Equal(u.T, "200Mi", u.Run("get", "pvc", "data-opni-nats-0", "--output=jsonpath={.spec.resources.requests.storage}"))
+	drainPrints(u, "entry on 1", "nats")
+}
+
+// takeOver replaces servers that have no claims, so the entry lasts only if each hands it on.
+func takeOver(u *e2e.User, nats *corev1beta1.NatsCluster) {
+	u.StartPod(corev1.Container{Name: "client", Image: e2e.Image("opni-stand-in"), Env: []corev1.EnvVar{
+		{Name: "NATS_SERVER_URL", Value: "older-nats-client"}, {Name: "NATS_USERNAME", Value: "nats-user"}, {Name: "NATS_PASSWORD", Value: opnitest.OlderPassword},
+	}})
+	eventuallyPrints(u, "client", "client", "entry on 3", "stand-in", "nats", "entry")
+	u.Edit(nats, func() {
+		nats.Annotations, nats.Spec.Image, nats.Spec.ReloaderImage = nil, e2e.Image("nats"), e2e.Image("nats")
+	})
+	u.WaitReady(nats)
+	for _, pod := range u.Pods(natsPods) {
+		assert.True(u.T, strings.HasSuffix(pod.Spec.Subdomain, "-headless"), "%s was not replaced", pod.Name)
+	}
+	eventuallyPrints(u, "client", "client", "entry on 3", "stand-in", "nats")
+}
