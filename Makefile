@@ -22,8 +22,17 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=$(BASE_TAGS)
 export VERSION REGISTRY DOMAINS BASE_TAGS
 
 RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
-GO_TEST := go test -count=1 -timeout=30m -vet=off
-FAULT_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^func TestFaults' $(patsubst %/...,%,$(PACKAGES:./...=./pkg)))))
+# Suites also wait, so one more of them runs than there are cores.
+GO_TEST := GOGC=400 go test -count=1 -timeout=30m -vet=off -p=$(shell expr $$(nproc) + 1)
+# The detector's pointer checks are for code that uses unsafe, and this has none.
+GO_TEST_RACE = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 $(GO_TEST) -race -gcflags=all=-d=checkptr=0,$(GO_TEST))
+# The packages with tests, and those of them whose tests match a pattern. Benchmarks hold no test to link them for.
+TESTED_DIRECTORY := {{if or .TestGoFiles .XTestGoFiles}}.{{slice .ImportPath (len .Module.Path)}}/{{end}}
+TESTED = $(filter-out ./test/bench/%,$(or $(shell go list -e -find -f '$(TESTED_DIRECTORY)' $(PACKAGES)),$(error No tests in $(PACKAGES))))
+tested_with = $(sort $(dir $(shell grep -lE '$1' /dev/null $(TESTED:%=%*_test.go))))
+FAULT_PACKAGES = $(call tested_with,^func TestFaults)
+OTHER_PACKAGES = $(filter-out $(FAULT_PACKAGES),$(TESTED))
+API_PACKAGES = $(call tested_with,operatortest\.Suite|toytest\.|StartControlPlane)
 TAGS := $(BASE_TAGS),e2e,full
 
 # tool gives the path of a program that hack/tools.txt pins under its own name.
@@ -53,23 +62,20 @@ demo: test-tools build ## The operators on an embedded control plane; KEEP=1 sta
 	@$(GO_BUILD) -o .tools/built/demo ./test/demo
 	@exec .tools/built/demo $(if $(filter-out 0,$(KEEP)),-keep) $(DOMAINS)
 
-# The fault harness runs one pass at a time, so the race detector would only slow it down.
-# Its pointer checks are off: they are for code that uses unsafe, and this has none.
+# The race detector nearly doubles the time of the operators' own suites, so they meet it in test-full.
+SCENARIOS ?= one
 test: test-tools ## Unit, property and integration tests, and a selection of fault points
-ifeq ($(RACE),1)
-	CGO_ENABLED=1 $(GO_TEST) -race -gcflags=all=-d=checkptr=0 -skip '^TestFaults' $(TEST_FLAGS) $(PACKAGES)
-	$(if $(FAULT_PACKAGES),$(GO_TEST) -run '^TestFaults' $(TEST_FLAGS) $(FAULT_PACKAGES))
-else
-	$(GO_TEST) $(TEST_FLAGS) $(PACKAGES)
-endif
+	$(if $(OTHER_PACKAGES),$(GO_TEST_RACE) $(TEST_FLAGS) $(OTHER_PACKAGES))
+	$(if $(FAULT_PACKAGES),QUINTET_SCENARIOS=$(SCENARIOS) $(GO_TEST) $(TEST_FLAGS) $(FAULT_PACKAGES))
 
 test-monitoring: test-tools build ## Alerts under promtool, and the charts' queries against the binaries' metrics
 	@$(INSTALL) promtool
 	$(GO_TEST) -tags $(BASE_TAGS),full -run 'Alerts|Queries' $(TEST_FLAGS) ./test/charts ./test/demo
 
-test-full: test test-monitoring ## Also those, and the other MySQL and Kubernetes versions
+test-full: SCENARIOS = all
+test-full: test test-monitoring ## Also those, faults in every scenario, and the other MySQL and Kubernetes versions
 	@$(INSTALL) kubernetes-1.30
-	QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST) -short $(TEST_FLAGS) $(PACKAGES)
+	$(if $(API_PACKAGES),QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST_RACE) -short $(TEST_FLAGS) $(API_PACKAGES))
 
 test-faults: test-tools ## Every fault point of every scenario; REPLAY=name runs one
 	@hack/test-faults.sh '$(REPLAY)' $(FAULT_PACKAGES)

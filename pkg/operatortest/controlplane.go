@@ -103,13 +103,19 @@ type ControlPlane struct {
 	dir         string
 	// token is the administrator's. The API server would verify a client certificate anew for every request.
 	token string
+	// threads is the GOMAXPROCS of etcd and the API server. Zero leaves it to them.
+	threads int
 }
 
 // StartControlPlane starts a control plane with the CRDs of the operators' charts, and those found in crdPaths.
 // QUINTET_KUBERNETES names another Kubernetes tool of hack/tools.txt to run.
-func StartControlPlane(ctx context.Context, operators []operator.Definition, crdPaths ...string) (_ *ControlPlane, err error) {
+func StartControlPlane(ctx context.Context, operators []operator.Definition, crdPaths ...string) (*ControlPlane, error) {
+	return startControlPlane(ctx, 0, operators, crdPaths)
+}
+
+func startControlPlane(ctx context.Context, threads int, operators []operator.Definition, crdPaths []string) (_ *ControlPlane, err error) {
 	silenceLibraries()
-	plane := &ControlPlane{token: rand.Text()}
+	plane := &ControlPlane{token: rand.Text(), threads: threads}
 	if plane.dir, err = os.MkdirTemp("", "quintet-plane-"); err != nil {
 		return nil, err
 	}
@@ -202,7 +208,7 @@ func (p *ControlPlane) tied(tool, name string) (string, error) {
 	// A fork elsewhere in this process would inherit the open file and make running it fail.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return wrapper, os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nGOGC=400 exec %q --pdeathsig KILL %q \"$@\"\n", setpriv, path), 0o700)
+	return wrapper, os.WriteFile(wrapper, fmt.Appendf(nil, "#!/bin/sh\nGOGC=400 GOMAXPROCS=%d exec %q --pdeathsig KILL %q \"$@\"\n", p.threads, setpriv, path), 0o700)
 }
 
 // Stop ends the processes and removes their files.

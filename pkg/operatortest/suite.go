@@ -47,7 +47,12 @@ func (s *Suite) Run(m *testing.M) int {
 // ControlPlane returns the shared control plane.
 func (s *Suite) ControlPlane(t TB) *ControlPlane {
 	t.Helper()
-	s.once.Do(func() { s.err = s.start(context.WithoutCancel(t.Context())) })
+	// Suites run side by side, where waking a second thread only costs CPU. A benchmark has the machine to itself.
+	threads := 1
+	if _, measured := t.(*testing.B); measured {
+		threads = 0
+	}
+	s.once.Do(func() { s.err = s.start(context.WithoutCancel(t.Context()), threads) })
 	if s.err != nil {
 		t.Fatalf("%v", s.err)
 	}
@@ -67,9 +72,9 @@ func (s *Suite) User(t TB) *User {
 	return s.ControlPlane(t).NewUser(t, "")
 }
 
-func (s *Suite) start(ctx context.Context) (err error) {
+func (s *Suite) start(ctx context.Context, threads int) (err error) {
 	definition := s.Operator()
-	if s.plane, err = StartControlPlane(ctx, []operator.Definition{definition}, s.CRDPaths...); err != nil {
+	if s.plane, err = startControlPlane(ctx, threads, []operator.Definition{definition}, s.CRDPaths); err != nil {
 		return err
 	}
 	if !hasChart(definition) {

@@ -55,11 +55,14 @@ func (t trial) name() string {
 }
 
 // Test runs each scenario undisturbed, under the real manager, and at its fault points: at all of them if
-// QUINTET_FAULTS is "all", else at a selection seeded by that variable. With -short it only runs undisturbed.
+// QUINTET_FAULTS is "all", else at a selection seeded by that variable. With -short it only runs undisturbed,
+// and so do all scenarios but one if QUINTET_SCENARIOS is "one".
 func (h Harness) Test(t *testing.T, scenarios ...Scenario) {
-	for _, scenario := range scenarios {
+	onlyOne := os.Getenv("QUINTET_SCENARIOS") == "one" && os.Getenv("QUINTET_FAULTS") != "all"
+	chosen := seeded(t).IntN(len(scenarios))
+	for i, scenario := range scenarios {
 		t.Run(scenario.Name, func(t *testing.T) {
-			if testing.Short() {
+			if testing.Short() || onlyOne && i != chosen {
 				_, err := h.play(t.Context(), scenario.Play, point{}, nil)
 				require.NoError(t, err)
 				return
@@ -91,14 +94,17 @@ func (h Harness) trials(ctx context.Context, scenario Scenario) (underManager tr
 }
 
 func (h Harness) selection(t *testing.T, trials []trial) []trial {
-	seed := os.Getenv("QUINTET_FAULTS")
-	if seed == "all" {
+	if os.Getenv("QUINTET_FAULTS") == "all" {
 		return trials
 	}
-	hash := fnv.New64a()
-	hash.Write([]byte(seed + t.Name()))
-	rand.New(rand.NewPCG(hash.Sum64(), 0)).Shuffle(len(trials), func(i, j int) { trials[i], trials[j] = trials[j], trials[i] })
+	seeded(t).Shuffle(len(trials), func(i, j int) { trials[i], trials[j] = trials[j], trials[i] })
 	return trials[:min(len(trials), cmp.Or(h.Sample, 2))]
+}
+
+func seeded(t *testing.T) *rand.Rand {
+	hash := fnv.New64a()
+	hash.Write([]byte(os.Getenv("QUINTET_FAULTS") + t.Name()))
+	return rand.New(rand.NewPCG(hash.Sum64(), 0))
 }
 
 func (h Harness) runTrials(t *testing.T, trials []trial) {
