@@ -75,18 +75,25 @@ func (r *Reference[T]) Referrers(ctx context.Context, target client.ObjectKey) (
 	return referrers, err
 }
 
+// Requests returns a request for each object that names one of the targets. It is for event handlers, which can
+// only log an error.
+func (r *Reference[T]) Requests(ctx context.Context, targets ...client.ObjectKey) (requests []reconcile.Request) {
+	for _, target := range targets {
+		referrers, err := r.Referrers(ctx, target)
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Cannot wake the referrers", "target", target)
+		}
+		for _, referrer := range referrers {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(referrer)})
+		}
+	}
+	return requests
+}
+
 // Wake handles events of the named kind by waking the objects that name the changed one.
 func (r *Reference[T]) Wake() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, target client.Object) []reconcile.Request {
-		referrers, err := r.Referrers(ctx, client.ObjectKeyFromObject(target))
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot wake the referrers", "target", client.ObjectKeyFromObject(target))
-		}
-		requests := make([]reconcile.Request, len(referrers))
-		for i, referrer := range referrers {
-			requests[i].NamespacedName = client.ObjectKeyFromObject(referrer)
-		}
-		return requests
+		return r.Requests(ctx, client.ObjectKeyFromObject(target))
 	})
 }
 

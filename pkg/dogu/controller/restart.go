@@ -38,15 +38,9 @@ func restartController(ctx context.Context, env operator.Env, s *settings) (oper
 	reconciler := &lifecycle.Reconciler[*v2.DoguRestart]{Env: env, Finalizer: "quintet.dev/start-dogu", Converge: r.converge, Finalize: r.finalize}
 	return reconciler.Controller(func(_ manager.Manager, b *builder.Builder) error {
 		b.Watches(&v2.Dogu{}, byDogu.Wake())
-		b.Watches(&v2.DoguRestart{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) (woken []reconcile.Request) {
-			// The index was registered above, so the cache cannot refuse it.
-			siblings, _ := byDogu.Referrers(ctx, client.ObjectKey{Namespace: changed.GetNamespace(), Name: changed.(*v2.DoguRestart).Spec.DoguName})
-			for _, sibling := range siblings {
-				if sibling.Name != changed.GetName() {
-					woken = append(woken, requests(sibling.Namespace, sibling.Name)...)
-				}
-			}
-			return woken
+		b.Watches(&v2.DoguRestart{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
+			siblings := byDogu.Requests(ctx, lifecycle.Beside(changed, changed.(*v2.DoguRestart).Spec.DoguName)...)
+			return slices.DeleteFunc(siblings, func(sibling reconcile.Request) bool { return sibling.Name == changed.GetName() })
 		}))
 		return nil
 	}), err

@@ -113,13 +113,8 @@ func blockedKeys[T object](obj T) []client.ObjectKey {
 }
 
 func wakeBlocked[T object](blocked *lifecycle.Reference[T]) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
-		// The index is in memory. Were it to fail, the next resync would do this work.
-		waiting, _ := blocked.Referrers(ctx, blockedKey)
-		for _, obj := range waiting {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
-		}
-		return requests
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+		return blocked.Requests(ctx, blockedKey)
 	})
 }
 
