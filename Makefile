@@ -16,8 +16,9 @@ GO_BUILD := go build -ldflags '-s -w -X github.com/quintet-ops/quintet/pkg/versi
 
 # One set of flags for building, vetting and linting, so that they share the build cache.
 export CGO_ENABLED := 0
-# The tag keeps Envoy's xDS types out of Google's storage client. A later -tags replaces this one, so it must repeat it.
-BASE_TAGS := disable_grpc_modules
+# The first tag keeps xDS out of Google's storage client. The second drops gRPC's debug pages, whose templates stop
+# the linker from removing unused methods. A later -tags replaces these, so it must repeat them.
+BASE_TAGS := disable_grpc_modules,grpcnotrace
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=$(BASE_TAGS)
 export VERSION REGISTRY DOMAINS BASE_TAGS
 

@@ -54,15 +54,24 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Memory returns the resident size of a process now and at its peak, in MiB.
 func Memory(pid int) (now, peak float64, err error) {
+	if now, err = statusMiB(pid, "VmRSS:"); err == nil {
+		peak, err = statusMiB(pid, "VmHWM:")
+	}
+	return now, peak, err
+}
+
+// MappedMemory returns the part of a process's resident MiB that is its program file, which the kernel can drop.
+func MappedMemory(pid int) (float64, error) { return statusMiB(pid, "RssFile:") }
+
+func statusMiB(pid int, field string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	for field, target := range map[string]*float64{"VmRSS:": &now, "VmHWM:": &peak} {
-		_, rest, _ := strings.Cut(string(status), field)
-		if _, err := fmt.Sscan(rest, target); err != nil {
-			return 0, 0, fmt.Errorf("read %s of process %d: %w", field, pid, err)
-		}
+	var kiB float64
+	_, rest, _ := strings.Cut(string(status), field)
+	if _, err := fmt.Sscan(rest, &kiB); err != nil {
+		return 0, fmt.Errorf("read %s of process %d: %w", field, pid, err)
 	}
-	return now / 1024, peak / 1024, nil
+	return kiB / 1024, nil
 }

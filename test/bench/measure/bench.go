@@ -122,6 +122,9 @@ func (x *Bench) ReportBacklog(count int, elapsed, floor time.Duration) {
 	x.B.ReportMetric(counts.Calls, "outside-calls")
 	x.B.ReportMetric(counts.CPUSeconds, "cpu-s")
 	x.B.ReportMetric(peak, "peak-MiB")
+	mapped, err := operatortest.MappedMemory(x.Operator.PID())
+	x.Must(err)
+	x.B.ReportMetric(mapped, "mapped-MiB")
 }
 
 // ReportLoad prints the machine's load average of the last minute, since a time means little without it.

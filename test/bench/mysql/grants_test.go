@@ -91,6 +91,9 @@ func BenchmarkBacklog(b *testing.B) {
 		_, peak, err := operatortest.Memory(s.server.PID(resources.AgentContainer))
 		s.Must(err)
 		b.ReportMetric(peak, "agent-MiB")
+		mapped, err := operatortest.MappedMemory(s.server.PID(resources.AgentContainer))
+		s.Must(err)
+		b.ReportMetric(mapped, "agent-mapped-MiB")
 		if content, err := s.server.Content(b.Context()); err != nil || len(content.Rights) != count*18 {
 			b.Fatalf("%d Grants gave %d rights: %v", count, len(content.Rights), err)
 		}
