@@ -61,6 +61,12 @@ func run(d Definition) error {
 		return fmt.Errorf("find the cluster (outside a pod, pass --kubeconfig): %w", err)
 	}
 	ctx := signals.SetupSignalHandler()
+	// Outside a pod nothing restarts the operator, and a person wants to hear of a wrong address at once.
+	if inPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""; inPod && options.APIServer == "" {
+		if err := awaitAPIServer(ctx, restConfig, logger); err != nil {
+			return fmt.Errorf("wait for the API server: %w", err)
+		}
+	}
 	mgr, err := d.NewManager(ctx, restConfig, options, logger)
 	if err != nil {
 		return err
