@@ -93,3 +93,5 @@ clusterDomain: cluster.local
 certificateLifetime: 8760h
 # How often each server is checked for changes made by hand.
 driftInterval: 10s
+# Where Chats send their tokens and messages. By default https://slack.com/api/.
+slackAPIURL: ""

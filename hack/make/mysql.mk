@@ -1,5 +1,5 @@
 # The tests of upgrades start 8.0 and have 9 refused.
-TEST_TOOLS += mysql-8.0 mysql-8.4 mysql-9
+TEST_TOOLS += mysql-8.0 mysql-8.4 mysql-9 seaweedfs
 
 # An operator must go on serving the agents of older releases, which keep running until their Instance changes.
 # PROTO_BASE is the revision to compare with: by default the last tag, else the last one before the latest change.

@@ -4,3 +4,15 @@
   labels: {severity: warning}
   annotations:
     summary: The certificates of Instance {{ $labels.instance_namespace }}/{{ $labels.instance_name }} end within a week. Is it paused?
+- alert: QuintetMySQLBackupOverdue
+  expr: time() - min by (instance_namespace, instance_name) (quintet_mysql_backup_due_timestamp_seconds{SERIES}) > 3 * 3600
+  for: 5m
+  labels: {severity: warning}
+  annotations:
+    summary: Instance {{ $labels.instance_namespace }}/{{ $labels.instance_name }} has no good backup three hours after one was due.
+- alert: QuintetMySQLTakeoverPending
+  expr: max by (instance_namespace, instance_name) (quintet_mysql_takeover_pending{SERIES}) == 1
+  for: 15m
+  labels: {severity: warning}
+  annotations:
+    summary: Backups and account changes of Instance {{ $labels.instance_namespace }}/{{ $labels.instance_name }} are suspended until a restart Operation takes it over.

@@ -27,6 +27,7 @@ rules:
   - pods
   verbs:
   - delete
+  - get
   - list
   - watch
 - apiGroups:
@@ -63,10 +64,10 @@ rules:
 - apiGroups:
   - mysql.blaqkube.io
   resources:
-  - databases
-  - grants
-  - users
+  - backups
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -74,17 +75,35 @@ rules:
 - apiGroups:
   - mysql.blaqkube.io
   resources:
+  - backups/status
+  - chats/status
   - databases/status
   - grants/status
   - instances/status
+  - operations/status
+  - stores/status
   - users/status
   verbs:
   - update
 - apiGroups:
   - mysql.blaqkube.io
   resources:
+  - chats
   - instances
+  - operations
+  - stores
   verbs:
   - get
   - list
+  - watch
+- apiGroups:
+  - mysql.blaqkube.io
+  resources:
+  - databases
+  - grants
+  - users
+  verbs:
+  - get
+  - list
+  - patch
   - watch

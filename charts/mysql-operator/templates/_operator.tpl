@@ -14,4 +14,7 @@ args:
   - --cluster-domain={{ .Values.clusterDomain }}
   - --certificate-lifetime={{ .Values.certificateLifetime }}
   - --drift-interval={{ .Values.driftInterval }}
+  {{- with .Values.slackAPIURL }}
+  - {{ printf "--slack-api-url=%s" . | quote }}
+  {{- end }}
 {{- end -}}

@@ -1,5 +1,5 @@
 // Package agent is the program beside each MySQL server: its command line, and the gRPC service through which
-// the operator manages databases, accounts and rights.
+// the operator manages databases, accounts, rights and backups.
 package agent
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-sql-driver/mysql"
@@ -20,7 +21,7 @@ import (
 const usage = `Usage: mysql-agent COMMAND [FLAGS] [-- SERVER OPTIONS]
 
   install DIR  Copy this binary into DIR.
-  prepare      Check the volume against the image, and initialise it if it is empty.
+  prepare      Check the volume against the image. Initialise an empty one, or wait to be told what to restore.
   mysqld       Set the pod's passwords and become the server.
   probe        Succeed if the server answers.
   serve        Serve gRPC and metrics, over mutual TLS.
@@ -32,6 +33,8 @@ COMMAND --help lists the flags.`
 func Main(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// The heap is mostly a few upload buffers, which cost nothing to scan and much to double.
+	debug.SetGCPercent(25)
 	if err := run(ctx, args); err != nil && !errors.Is(err, flag.ErrHelp) {
 		// The operator finds this prefix in a failed container's last lines, and shows what follows.
 		fmt.Fprintln(os.Stderr, "mysql-agent:", err)
@@ -61,8 +64,8 @@ func run(ctx context.Context, args []string) error {
 		}
 		return boot.Install(args[1])
 	case "prepare":
-		requireData := flags.Bool("require-data", false, "Fail on an empty volume.")
-		command = func() error { return pod.Prepare(ctx, flags.Args(), *requireData) }
+		requireData := flags.Bool("require-data", false, "Restore into an empty volume, in place of initialising it.")
+		command = func() error { return prepare(ctx, pod, flags.Args(), *requireData) }
 	case "mysqld":
 		command = func() error { return pod.Launch(ctx, flags.Args()) }
 	case "probe":
@@ -79,6 +82,14 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	return command()
+}
+
+func prepare(ctx context.Context, pod boot.Pod, options []string, requireData bool) error {
+	err := pod.Prepare(ctx, options, requireData)
+	if errors.Is(err, boot.ErrNoData) {
+		return awaitRestore(ctx, pod, options)
+	}
+	return err
 }
 
 // probe counts a refusal as an answer: a server that is full, or whose agent account was dropped, still serves.

@@ -28,6 +28,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/mysql/privilege"
 	"github.com/quintet-ops/quintet/pkg/mysql/resources"
+	"github.com/quintet-ops/quintet/pkg/operatortest/s3test"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
 
@@ -37,6 +38,7 @@ var image = "mysql:" + cmp.Or(os.Getenv("QUINTET_MYSQL"), "8.4")
 var (
 	sharedOnce sync.Once
 	sharedPod  *pod
+	s3         s3test.Shared
 )
 
 func TestMain(m *testing.M) {
@@ -44,11 +46,13 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	code := m.Run()
+	err := s3.Close()
 	if sharedPod != nil {
-		if err := sharedPod.Close(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
+		err = errors.Join(err, sharedPod.Close())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
 	}
 	os.Exit(code)
 }

@@ -41,7 +41,8 @@ type service struct {
 	db  *sql.DB
 	pod boot.Pod
 	// locks keep a read and the write that follows from it together.
-	locks keymutex.KeyMutex
+	locks   keymutex.KeyMutex
+	backups *backups
 }
 
 func (s *service) lock(key string) (unlock func()) {
@@ -63,7 +64,10 @@ func serve(ctx context.Context, pod boot.Pod) error {
 	}
 	s, healthServer := &service{db: db, pod: pod, locks: keymutex.NewHashed(64)}, health.NewServer()
 	setHealth(healthServer, false)
-	server := s.grpcServer(healthServer)
+	s.backups = newBackups(ctx, s.backUp)
+	defer s.backups.stop()
+	server := grpcServer(pod, s)
+	healthpb.RegisterHealthServer(server, healthServer)
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.Handler())
 	metrics := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
@@ -85,15 +89,14 @@ func serve(ctx context.Context, pod boot.Pod) error {
 	return nil
 }
 
-func (s *service) grpcServer(healthServer *health.Server) *grpc.Server {
+func grpcServer(pod boot.Pod, implementation pb.AgentServiceServer) *grpc.Server {
 	measured := grpcprometheus.NewServerMetrics(grpcprometheus.WithServerHandlingTimeHistogram())
 	prometheus.MustRegister(measured)
 	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(mutualTLS(s.pod, layout.OperatorName))),
+		grpc.Creds(credentials.NewTLS(mutualTLS(pod, layout.OperatorName))),
 		grpc.ChainUnaryInterceptor(measured.UnaryServerInterceptor(), reportErrors),
 	)
-	pb.RegisterAgentServiceServer(server, s)
-	healthpb.RegisterHealthServer(server, healthServer)
+	pb.RegisterAgentServiceServer(server, implementation)
 	return server
 }
 

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/grpc/codes"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/mysql/layout"
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/mysql/resources"
@@ -80,20 +79,21 @@ func TestAServerOutlivesInterruptionsAndLostSecrets(t *testing.T) {
 	assert.Zero(t, p.try(mysqltest.Login{User: "root", Password: "it's;\n\\ é -- #", Socket: true}))
 }
 
-func TestAVolumeThatMustNotBeInitialisedIsLeftAsItIs(t *testing.T) {
-	for cause, prepare := range map[string]func(*pod){
-		"as the older operator made them": func(p *pod) { require.NoError(t, os.Mkdir(filepath.Join(p.Volume(), "mysql"), 0o700)) },
-		"spec.restore is set":             func(p *pod) { p.instance.Spec.Restore = v1alpha1.Restore{Store: "store"} },
-		"cannot go back": func(p *pod) {
-			require.NoError(t, os.Mkdir(filepath.Join(p.Volume(), "data"), 0o700))
-			require.NoError(t, os.WriteFile(filepath.Join(p.Volume(), "mysql-version"), []byte("9.7.1\n"), 0o600))
-		},
-	} {
-		p := ownPod(t)
-		prepare(p)
-		before, _ := os.ReadDir(p.Volume())
-		require.ErrorContains(t, p.Start(t.Context(), p.spec()), cause)
-		after, _ := os.ReadDir(p.Volume())
-		assert.Equal(t, before, after, cause)
+func TestDataOfANewerServerIsLeftAsItIs(t *testing.T) {
+	p := ownPod(t)
+	require.NoError(t, os.Mkdir(filepath.Join(p.Volume(), "data"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(p.Volume(), "mysql-version"), []byte("9.7.1\n"), 0o600))
+	before := p.volume()
+	require.ErrorContains(t, p.Start(t.Context(), p.spec()), "cannot go back")
+	assert.Equal(t, before, p.volume())
+}
+
+// volume lists the top of the persistent volume.
+func (p *pod) volume() (names []string) {
+	entries, err := os.ReadDir(p.Volume())
+	require.NoError(p.t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
 	}
+	return names
 }

@@ -87,7 +87,7 @@ func (s server) call(ctx context.Context, operation string, write bool, do func(
 	case codes.InvalidArgument:
 		return invalidSpec(errors.New(failure.Message()))
 	case codes.Unimplemented:
-		return lifecycle.Stalled(v1alpha1.ReasonAgentFailed, "The agent of Instance %s is too old for this; any change to its pod takes up the current one", s.instance)
+		return lifecycle.Stalled(v1alpha1.ReasonAgentFailed, "The agent of Instance %s is too old for this; a restart Operation takes up the current one", s.instance)
 	case codes.DeadlineExceeded:
 		return lifecycle.Transient(v1alpha1.ReasonAgentFailed, "The agent of Instance %s did not answer in time", s.instance)
 	}

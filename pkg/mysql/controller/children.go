@@ -16,12 +16,12 @@ import (
 const unwatchedRetry = 30 * time.Second
 
 // applyChild applies a child of the pass's object, and reports its repair or, under the reason, its failure.
-func applyChild[T lifecycle.Object](ctx context.Context, c *shared, pass *lifecycle.Pass[T], child client.Object, reason string) (apply.Action, error) {
+func applyChild[T lifecycle.Object](ctx context.Context, c *shared, pass *lifecycle.Pass[T], child client.Object, reason string, options ...apply.Option) (apply.Action, error) {
 	ref, err := c.children.RefOf(child)
 	if err != nil {
 		return "", err
 	}
-	action, err := c.children.Apply(ctx, pass.Object, child)
+	action, err := c.children.Apply(ctx, pass.Object, child, options...)
 	_, foreign := errors.AsType[*apply.ForeignError](err)
 	switch {
 	case foreign || apierrors.IsInvalid(err):

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -25,14 +26,16 @@ import (
 	"github.com/quintet-ops/quintet/pkg/version"
 )
 
-// +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=instances,verbs=get;list;watch
+// +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=instances;stores;operations;chats,verbs=get;list;watch
 // +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=databases;users;grants,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=backups,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=instances/status;databases/status;users/status;grants/status,verbs=update
+// +kubebuilder:rbac:groups=mysql.blaqkube.io,resources=stores/status;backups/status;operations/status;chats/status,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch
-// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get;list;watch;patch
 
 const (
@@ -48,6 +51,7 @@ type settings struct {
 	images        resources.Images
 	certificates  resources.Certificates
 	driftInterval time.Duration
+	slackURL      string
 	workers       int
 }
 
@@ -73,10 +77,13 @@ func (s *settings) bind(flags *flag.FlagSet, _ *operator.Options) {
 	flags.StringVar(&s.certificates.ClusterDomain, "cluster-domain", "cluster.local", "The cluster's DNS suffix, for the servers' certificates.")
 	flags.DurationVar(&s.certificates.Lifetime, "certificate-lifetime", 365*24*time.Hour, "Lifetime of certificates, which are renewed after two thirds of it.")
 	flags.DurationVar(&s.driftInterval, "drift-interval", 10*time.Second, "How often each server is checked for changes made by hand.")
+	flags.StringVar(&s.slackURL, "slack-api-url", "https://slack.com/api/", "Address of Slack's Web API, which is sent the token of every Chat.")
 }
 
 func (s *settings) complete(options *operator.Options) error {
 	s.workers = options.MaxConcurrentReconciles
+	s.slackURL = strings.TrimRight(s.slackURL, "/") + "/"
+	slack, err := url.Parse(s.slackURL)
 	switch lifetime := s.certificates.Lifetime; {
 	case s.images.Agent == "" || s.images.MySQL == "" || s.images.Exporter == "" || s.certificates.ClusterDomain == "":
 		return errors.New("--agent-image, --mysql-image, --exporter-image and --cluster-domain cannot be empty")
@@ -84,6 +91,8 @@ func (s *settings) complete(options *operator.Options) error {
 		return fmt.Errorf("--certificate-lifetime must be between %s and %s", shortestCertificateLifetime, longestCertificateLifetime)
 	case s.driftInterval <= 0:
 		return errors.New("--drift-interval must be positive")
+	case err != nil || slack.Scheme != "http" && slack.Scheme != "https" || slack.Host == "":
+		return errors.New("--slack-api-url must be a URL such as https://slack.com/api/")
 	}
 	return nil
 }
@@ -105,7 +114,7 @@ func cacheScope(operator.Options) map[client.Object]cache.ByObject {
 	}
 }
 
-// shared is what the four controllers have in common.
+// shared is what the controllers have in common.
 type shared struct {
 	operator.Env
 	*settings
@@ -127,5 +136,8 @@ func (s *settings) controllers(ctx context.Context, env operator.Env) ([]operato
 		agents:   agentclient.NewPool(ctx, env, max(1, s.workers/2)),
 	}
 	c.drift = newDriftWatch(s.driftInterval, c.observe)
-	return []operator.Controller{instances{c}.controller(), databases{c}.controller(), users{c}.controller(), grants{c}.controller()}, nil
+	return []operator.Controller{
+		stores{c}.controller(), instances{c}.controller(), databases{c}.controller(), users{c}.controller(), grants{c}.controller(),
+		backups{c}.controller(), operations{c}.controller(), chats{c}.controller(),
+	}, nil
 }

@@ -22,8 +22,10 @@ import (
 var harness = faults.Harness{Suite: suite, Sample: 1}
 
 // underFaults gives a run its node, and the invariants that every scenario shares.
-func underFaults(r *faults.Run) *site {
-	s := &site{User: r.User, node: mysqltest.NewNode(r.User, warm)}
+func underFaults(r *faults.Run) *site { return underFaultsWith(r, warm) }
+
+func underFaultsWith(r *faults.Run, pool *mysqltest.Pool) *site {
+	s := &site{User: r.User, node: mysqltest.NewNode(r.User, pool)}
 	s.addStorageClasses()
 	r.Launch.Args = []string{"--drift-interval=1h", "--certificate-lifetime=30m"}
 	r.AddWorld(s.node)

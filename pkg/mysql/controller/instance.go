@@ -4,17 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
@@ -35,62 +33,79 @@ type (
 
 func (c instances) controller() operator.Controller {
 	return loop(c.shared, &lifecycle.Reconciler[*v1alpha1.Instance]{Converge: c.converge, Forget: c.forget}, func(mgr manager.Manager, b *builder.Builder) error {
-		byLabel := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: child.GetLabels()[resources.InstanceLabel]}}}
-		})
+		byLabel := wakeNamed(func(child client.Object) []string { return []string{child.GetLabels()[resources.InstanceLabel]} })
 		b.Watches(&appsv1.StatefulSet{}, byLabel).Watches(&corev1.Pod{}, byLabel).
 			Watches(&corev1.Service{}, byLabel).Watches(&corev1.PersistentVolumeClaim{}, byLabel).
-			WatchesMetadata(&corev1.Secret{}, c.index.instancesBySecret.Wake())
+			WatchesMetadata(&corev1.Secret{}, c.index.instancesBySecret.Wake()).
+			Watches(&v1alpha1.Store{}, wakeReferrers(c.index.instancesByRestore, namespaceOf[*v1alpha1.Store])).
+			Watches(&v1alpha1.Backup{}, c.index.instancesByBackup.Wake(), backupEnded()).
+			Watches(&v1alpha1.Backup{}, wakeNamed(func(b *v1alpha1.Backup) []string { return []string{instanceOf(b)} }), backupEnded()).
+			Watches(&v1alpha1.Operation{}, wakeNamed(func(o *v1alpha1.Operation) []string { return []string{o.Spec.Instance} }))
 		return mgr.Add(c.drift)
 	})
 }
 
 func (c instances) forget(key client.ObjectKey) {
 	c.agents.Forget(key)
-	certificateExpiry.DeleteLabelValues(key.Namespace, key.Name)
+	forgetSeries(key)
 }
 
 func (c instances) converge(ctx context.Context, pass *instancePass) (lifecycle.Outcome, error) {
 	instance := pass.Object
-	notes := reportSchedules(instance)
 	w, err := c.gather(ctx, instance)
 	if err != nil {
 		return failed(err)
 	}
 	w.reportServing(instance)
+	scheduleNotes, err := c.runSchedules(ctx, pass, w)
+	if err != nil {
+		return failed(err)
+	}
+	if w.restarts, err = c.dueRestarts(ctx, instance, w.set); err != nil {
+		return failed(err)
+	}
 	if err := w.checkOurs(instance); err != nil {
 		pass.RequeueAfter(unwatchedRetry)
 		return failed(err)
 	}
-	// A server that runs keeps its certificates renewed, whatever is wrong with the spec.
-	options, specErr := checkSpec(instance)
-	if specErr == nil || w.set != nil {
-		if err := c.ensureSecrets(ctx, pass); err != nil {
-			return failed(err)
-		}
-	}
-	if specErr != nil {
-		return failed(invalidSpec(specErr))
-	}
-	serviceNotes, err := c.ensureService(ctx, pass)
+	notes, err := c.ensureServer(ctx, pass, w)
 	if err != nil {
-		return failed(err)
-	}
-	if err := c.ensureStatefulSet(ctx, pass, &w, options); err != nil {
-		return failed(err)
-	}
-	storageNotes, err := c.growStorage(ctx, pass, w.claim)
-	if err = errors.Join(err, c.awaitPod(ctx, w)); err != nil {
 		return failed(err)
 	}
 	if err := c.ensureContent(ctx, pass); err != nil {
 		return failed(err)
 	}
-	message := []string{fmt.Sprintf("MySQL %s is ready", instance.Status.Version)}
-	for _, more := range [][]string{serviceNotes, storageNotes, w.exporterNotes(), notes} {
-		message = append(message, more...)
-	}
+	message := slices.Concat([]string{fmt.Sprintf("MySQL %s is ready", instance.Status.Version)}, notes, w.exporterNotes(), scheduleNotes)
 	return lifecycle.Ready(v1alpha1.ReasonStatefulSetReady, "%s", strings.Join(message, "; ")), nil
+}
+
+// ensureServer returns no error once the present spec serves.
+func (c instances) ensureServer(ctx context.Context, pass *instancePass, w workload) (notes []string, err error) {
+	instance := pass.Object
+	options, specErr := checkSpec(instance)
+	if specErr == nil && w.set == nil && w.claim == nil && instance.Spec.Restore != (v1alpha1.Restore{}) {
+		if _, err := c.restoreRequest(ctx, instance); err != nil {
+			return nil, err
+		}
+	}
+	// A server that runs keeps its certificates renewed, whatever is wrong with the spec.
+	if specErr == nil || w.set != nil && !w.older() {
+		if err := c.ensureSecrets(ctx, pass, w.adoption(instance)...); err != nil {
+			return nil, err
+		}
+	}
+	if specErr != nil {
+		return nil, invalidSpec(specErr)
+	}
+	serviceNotes, err := c.ensureService(ctx, pass)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.ensureStatefulSet(ctx, pass, &w, options); err != nil {
+		return nil, err
+	}
+	storageNotes, err := c.growStorage(ctx, pass, w.claim)
+	return append(serviceNotes, storageNotes...), errors.Join(err, c.awaitPod(ctx, pass, w))
 }
 
 func checkSpec(instance *v1alpha1.Instance) (options []string, err error) {
@@ -106,22 +121,6 @@ func checkSpec(instance *v1alpha1.Instance) (options []string, err error) {
 		}
 	}
 	return resources.ServerOptions(spec.Config)
-}
-
-func reportSchedules(instance *v1alpha1.Instance) (notes []string) {
-	if instance.Spec.BackupSchedule != (v1alpha1.BackupSchedule{}) {
-		notes = append(notes, "backupSchedule is not implemented, so no backups are taken")
-	}
-	if instance.Spec.MaintenanceSchedule != (v1alpha1.MaintenanceSchedule{}) {
-		notes = append(notes, "maintenanceSchedule is not implemented, so no window opens")
-	}
-	instance.Status.MaintenanceMode = false
-	if len(notes) == 0 {
-		meta.RemoveStatusCondition(&instance.Status.Conditions, v1alpha1.ConditionScheduled)
-	} else {
-		setCondition(instance, v1alpha1.ConditionScheduled, false, v1alpha1.ReasonNotImplemented, strings.Join(notes, "; "))
-	}
-	return notes
 }
 
 // ensureService does without one where it cannot be ours: MySQL works all the same.

@@ -33,7 +33,13 @@ func (w workload) container(name string) corev1.ContainerStatus {
 
 // serving goes by MySQL's container alone: the pod is unready while any other is down.
 func (w workload) serving() bool {
-	return w.container(resources.MySQLContainer).Ready && w.pod.DeletionTimestamp == nil
+	return w.container(resources.MySQLContainer).Ready && w.pod.DeletionTimestamp == nil && hasOurLabel(w.pod)
+}
+
+func (w workload) preparing() bool {
+	return slices.ContainsFunc(w.pod.Status.InitContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.Name == resources.PrepareContainer && status.State.Running != nil
+	})
 }
 
 func (w workload) rolloutBegun() bool { return w.set.Status.ObservedGeneration >= w.set.Generation }
@@ -52,7 +58,7 @@ func (w workload) reportServing(instance *v1alpha1.Instance) {
 }
 
 // awaitPod says what keeps the present spec from serving.
-func (c instances) awaitPod(ctx context.Context, w workload) error {
+func (c instances) awaitPod(ctx context.Context, pass *instancePass, w workload) error {
 	waiting := func(format string, args ...any) error {
 		return lifecycle.Waiting(v1alpha1.ReasonStatefulSetWaitingForReady, format, args...)
 	}
@@ -66,6 +72,8 @@ func (c instances) awaitPod(ctx context.Context, w workload) error {
 		return waiting("Pod %s is being replaced", w.pod.Name)
 	case w.serving():
 		return nil
+	case w.preparing() && pass.Object.Spec.Restore != (v1alpha1.Restore{}):
+		return c.restore(ctx, pass)
 	}
 	for _, status := range slices.Concat(w.pod.Status.InitContainerStatuses, []corev1.ContainerStatus{w.container(resources.MySQLContainer)}) {
 		if failure := failureOf(status); failure != "" {

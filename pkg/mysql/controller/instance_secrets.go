@@ -3,31 +3,24 @@ package controller
 import (
 	"context"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/mysql/resources"
 )
 
-var certificateExpiry = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-	Name: "quintet_mysql_certificate_expiry_timestamp_seconds",
-	Help: "When the first of an Instance's certificates ends.",
-}, []string{"instance_namespace", "instance_name"})
-
 // ensureSecrets reads each Secret live, so that a password or key is only ever made where there is none.
-func (c instances) ensureSecrets(ctx context.Context, pass *instancePass) error {
+func (c instances) ensureSecrets(ctx context.Context, pass *instancePass, adoption ...apply.Option) error {
 	instance := pass.Object
 	stored, err := c.secretData(ctx, instance, resources.ExporterSecretName(instance.Name), v1alpha1.ReasonExporterSecretInaccessible)
 	if err != nil {
 		return err
 	}
 	exporter := resources.ExporterSecret(instance, stored)
-	if _, err := applyChild(ctx, c.shared, pass, exporter, v1alpha1.ReasonExporterSecretFailed); err != nil {
+	if _, err := applyChild(ctx, c.shared, pass, exporter, v1alpha1.ReasonExporterSecretFailed, adoption...); err != nil {
 		return err
 	}
 	instance.Status.Exporter = referenceTo("v1", "Secret", exporter)
@@ -57,7 +50,7 @@ func (c instances) ensureCertificates(ctx context.Context, pass *instancePass) e
 	if result.Issued && instance.Status.StatefulSet.Name != "" {
 		pass.Event(v1alpha1.ReasonCertificatesRenewed, "Secret %s has new certificates", secret.Name)
 	}
-	certificateExpiry.WithLabelValues(instance.Namespace, instance.Name).Set(float64(result.LeafExpiry.Unix()))
+	certificateExpiry.setTime(instance, result.LeafExpiry)
 	pass.RequeueAfter(result.Next.Sub(now))
 	return nil
 }

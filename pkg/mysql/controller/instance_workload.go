@@ -25,8 +25,10 @@ type workload struct {
 	set   *appsv1.StatefulSet
 	pod   *corev1.Pod
 	claim *corev1.PersistentVolumeClaim
-	// olderClaim is looked for only while there is no StatefulSet.
-	olderClaim *corev1.PersistentVolumeClaim
+	// olderSet and olderClaim tell that the older operator made them, and that they have not been taken over.
+	olderSet, olderClaim bool
+	// restarts are the Operations to replace the pod for; none if no new one is due.
+	restarts []string
 }
 
 // gather reads live what may be the older operator's, since that lacks the label which the cache selects.
@@ -38,55 +40,65 @@ func (c instances) gather(ctx context.Context, instance *v1alpha1.Instance) (w w
 	if err := errors.Join(setErr, claimErr); err != nil {
 		return w, err
 	}
-	if w.set == nil {
-		w.olderClaim, err = find[corev1.PersistentVolumeClaim](ctx, c.Live, instance.Namespace, resources.OlderInitClaimName(instance.Name), reason)
+	if err := c.recogniseOlder(ctx, instance, &w); err != nil || w.set == nil && !w.hasOlderData() {
 		return w, err
 	}
-	w.pod, err = find[corev1.Pod](ctx, c.Client, instance.Namespace, resources.PodName(instance.Name), reason)
-	if w.pod != nil && !metav1.IsControlledBy(w.pod, w.set) {
+	var pods client.Reader = c.Client
+	if w.hasOlderData() {
+		pods = c.Live
+	}
+	w.pod, err = find[corev1.Pod](ctx, pods, instance.Namespace, resources.PodName(instance.Name), reason)
+	if w.pod != nil && w.set != nil && !metav1.IsControlledBy(w.pod, w.set) {
 		w.pod = nil
 	}
 	return w, err
 }
 
-// checkOurs stops before anything is written beside a server or a volume that this operator did not make.
+// checkOurs stops before anything is written beside a server that this operator did not make.
 func (w workload) checkOurs(instance *v1alpha1.Instance) error {
-	const suspended = "Taking it over is not implemented: it is left as it is, and its Databases, Users and Grants wait"
-	if w.set != nil {
-		ours := w.set.Labels[resources.InstanceLabel] != "" ||
-			slices.ContainsFunc(w.set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == name })
-		owner := ptr.Deref(metav1.GetControllerOf(w.set), metav1.OwnerReference{})
-		switch {
-		case ours:
-			return nil
-		case owner.Kind == "Instance" && owner.Name == instance.Name || resources.HasOlderLayout(w.set):
-			return lifecycle.Stalled(v1alpha1.ReasonTakeoverPending, "StatefulSet %s was made by the older operator. %s", w.set.Name, suspended)
-		}
-		return lifecycle.Stalled(v1alpha1.ReasonStatefulSetFailed, "StatefulSet %s exists and is someone else's; delete it or give the Instance another name", w.set.Name)
-	}
 	switch {
-	case w.olderClaim != nil && w.claim != nil && w.claim.Labels[resources.InstanceLabel] == "":
-		return lifecycle.Stalled(v1alpha1.ReasonTakeoverPending, "Claim %s was made by the older operator. %s", w.claim.Name, suspended)
-	case w.claim == nil && instance.Spec.Restore != (v1alpha1.Restore{}):
-		return lifecycle.Stalled(v1alpha1.ReasonNotImplemented, "Restoring is not implemented, and no empty server is started in its place; remove spec.restore to get one")
+	case w.older() && len(w.restarts) == 0:
+		return lifecycle.Stalled(v1alpha1.ReasonTakeoverPending, "The older operator made this server, and it runs on as it is. Backups and account changes are "+
+			"suspended until an Operation of the type restart takes it over, which also closes the root accounts that have no password")
+	case w.set != nil && !w.olderSet && !isOurs(w.set):
+		return lifecycle.Stalled(v1alpha1.ReasonStatefulSetFailed, "StatefulSet %s exists and is someone else's; delete it or give the Instance another name", instance.Name)
 	}
 	return nil
+}
+
+func hasOurLabel(obj metav1.Object) bool { return obj.GetLabels()[resources.InstanceLabel] != "" }
+
+func isOurs(set *appsv1.StatefulSet) bool {
+	return hasOurLabel(set) || slices.ContainsFunc(set.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == name })
 }
 
 // image returns the MySQL image to run, and keeps status.image at the one that last did.
 func (w workload) image(instance *v1alpha1.Instance, fallback string) string {
 	statusLost := instance.Status.StatefulSet.Name == "" && instance.Spec.Image == ""
-	if w.set != nil && (w.serving() && w.current() || statusLost) {
+	if w.set != nil && (w.serving() && w.current() || statusLost || w.olderSet) {
 		instance.Status.Image = resources.MySQLImage(w.set)
+	}
+	if w.hasOlderData() {
+		instance.Status.Image = cmp.Or(instance.Status.Image, w.olderImage())
 	}
 	return cmp.Or(instance.Spec.Image, instance.Status.Image, fallback)
 }
 
 func (c instances) ensureStatefulSet(ctx context.Context, pass *instancePass, w *workload, options []string) error {
-	instance, images := pass.Object, c.images
+	instance, images, existing := pass.Object, c.images, w.set
 	images.MySQL = w.image(instance, images.MySQL)
-	set := resources.StatefulSet(instance, images, options, w.set)
-	action, err := applyChild(ctx, c.shared, pass, set, v1alpha1.ReasonStatefulSetFailed)
+	if w.hasOlderData() {
+		options = resources.OptionsForOlderData(options)
+		if err := c.markOlderClaim(ctx, pass, w.claim); err != nil {
+			return err
+		}
+	}
+	if len(w.restarts) > 0 {
+		existing = resources.Unpinned(existing)
+	}
+	set := resources.StatefulSet(instance, images, options, existing)
+	resources.SetRestarts(set, w.restarts)
+	action, err := applyChild(ctx, c.succeeding(*w), pass, set, v1alpha1.ReasonStatefulSetFailed, w.adoption(instance)...)
 	if err != nil {
 		return err
 	}

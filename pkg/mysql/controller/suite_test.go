@@ -20,19 +20,21 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/controller"
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/operatortest"
+	"github.com/quintet-ops/quintet/pkg/operatortest/s3test"
 )
 
 var (
 	suite = &operatortest.Suite{Operator: controller.Definition}
 	// warm holds running servers for the tests that neither restart one nor change its global state.
 	warm = &mysqltest.Pool{}
+	s3   s3test.Shared
 
 	errNoServer = errors.New("there is no server")
 )
 
 func TestMain(m *testing.M) {
 	code := suite.Run(m)
-	if err := warm.Close(); err != nil {
+	if err := errors.Join(warm.Close(), s3.Close()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		code = 1
 	}

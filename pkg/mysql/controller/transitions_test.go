@@ -12,6 +12,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/operatortest/faults"
+	"github.com/quintet-ops/quintet/pkg/operatortest/s3test"
 )
 
 type (
@@ -19,6 +20,8 @@ type (
 	database = *v1alpha1.Database
 	user     = *v1alpha1.User
 	grant    = *v1alpha1.Grant
+	store    = *v1alpha1.Store
+	chat     = *v1alpha1.Chat
 )
 
 // field is the case that sets a field to each of the values in turn.
@@ -81,12 +84,17 @@ func TestFaultsInInstanceTransitions(t *testing.T) {
 			}, "memory", "ephemeral-storage")),
 			field("exporter.enabled", func(i instance, v bool) { i.Spec.Exporter.Enabled = &v }, true, false),
 			field("exporter.image", func(i instance, v string) { i.Spec.Exporter.Image = v }, "exporter:1", mysqltest.MissingImage),
-			field("backupSchedule", func(i instance, v string) { i.Spec.BackupSchedule = v1alpha1.BackupSchedule{Store: "a", Schedule: v} }, "@daily"),
+			field("backupSchedule", func(i instance, v string) {
+				i.Spec.BackupSchedule = v1alpha1.BackupSchedule{Store: "a", Schedule: v, Keep: 3, Compression: v1alpha1.CompressionZstd}
+			}, "@every 24h", "never", "@every 48h"),
+			whole(field("agentResources", func(i instance, v string) {
+				i.Spec.AgentResources = &corev1.ResourceRequirements{Limits: corev1.ResourceList{"memory": *size(v)}}
+			}, "1Gi", "2Gi")),
 			field("maintenanceSchedule", func(i instance, v int) {
-				i.Spec.MaintenanceSchedule = v1alpha1.MaintenanceSchedule{Schedule: "@daily", Duration: v}
-			}, 30),
+				i.Spec.MaintenanceSchedule = v1alpha1.MaintenanceSchedule{Schedule: "@every 24h", Duration: v}
+			}, 30, -1),
 		},
-		Exempt: map[string]string{"restore": "a new Instance with it does not start, while one with data runs on"},
+		Exempt: map[string]string{"restore": "a new Instance loads it and one with data does not: see TestFaultsOfARestore"},
 		Bad: map[string]func(instance){
 			"missing-image":  func(i instance) { i.Spec.Image = mysqltest.MissingImage },
 			"unknown-option": func(i instance) { i.Spec.Config["no_such_option"] = option("1") },
@@ -181,6 +189,52 @@ func TestFaultsInGrantTransitions(t *testing.T) {
 			"missing-user":  func(g grant) { g.Spec.User = "typo" },
 			"invalid-table": func(g grant) { g.Spec.Tables = []string{"a "} },
 			"no-rights":     func(g grant) { g.Spec.AccessMode = "" },
+		},
+	}.Test(t, harness)
+}
+
+func TestFaultsInStoreTransitions(t *testing.T) {
+	t.Parallel()
+	folder := s3.Folder(t)
+	faults.Transitions[store]{
+		Base: func() store { return newStore(folder) },
+		Setup: func(r *faults.Run) {
+			r.Given(func() { r.Create(newPasswordSecret("right", s3test.SecretKey)) })
+		},
+		Fields: []faults.Field[store]{
+			field("backend", func(s store, v v1alpha1.Backend) { s.Spec.Backend = v }, v1alpha1.BackendBlackhole, v1alpha1.BackendS3),
+			field("bucket", func(s store, v string) { s.Spec.Bucket = v }, "a/b"),
+			field("prefix", func(s store, v string) { s.Spec.Prefix += v }, "/a", "/b/"),
+			field("endpoint", func(s store, v string) { s.Spec.Endpoint += v }, "/"),
+			field("pathStyle", func(s store, v bool) { s.Spec.PathStyle = v }, false),
+			field("caBundle", func(s store, v string) { s.Spec.CABundle = v }, "not PEM"),
+			field("podIdentity", func(s store, v bool) { s.Spec.PodIdentity, s.Spec.Envs = v, nil }, true),
+			whole(field("envs", func(s store, v string) { s.Spec.Envs[1] = envFrom("AWS_SECRET_ACCESS_KEY", fromSecret(v)) }, "right", "absent")),
+		},
+		Bad: map[string]func(store){"wrong-key": func(s store) { s.Spec.Envs[1].Value = "wrong" }},
+	}.Test(t, harness)
+}
+
+func TestFaultsInChatTransitions(t *testing.T) {
+	t.Parallel()
+	faults.Transitions[chat]{
+		Base: newChat,
+		Setup: func(r *faults.Run) {
+			r.Launch.Args = []string{newSlack(r.T).flag()}
+			r.Given(func() {
+				r.Create(newPasswordSecret("a", "xoxb-1"), &corev1.ConfigMap{ObjectMeta: named("a"), Data: map[string]string{"password": "xoxb-1"}})
+			})
+		},
+		Fields: []faults.Field[chat]{
+			field("slack.channel", func(c chat, v string) { c.Spec.Slack.Channel = v }, "general", "C1"),
+			field("slack.token", func(c chat, v string) { c.Spec.Slack.Token = v }, "xoxb-1\n"),
+			whole(field("slack.tokenFrom", func(c chat, v *v1alpha1.PasswordSource) {
+				c.Spec.Slack.Token, c.Spec.Slack.TokenFrom = "", v
+			}, fromSecret("a"), fromConfigMap("a"))),
+		},
+		Bad: map[string]func(chat){
+			"wrong-token":     func(c chat) { c.Spec.Slack.Token = "wrong" },
+			"missing-channel": func(c chat) { c.Spec.Slack.Channel = "typo" },
 		},
 	}.Test(t, harness)
 }

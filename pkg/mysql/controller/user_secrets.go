@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,32 +22,19 @@ func passwordSource(user *v1alpha1.User) v1alpha1.PasswordSource {
 }
 
 func secretsOf(user *v1alpha1.User) []string {
-	var names []string
-	if ref := passwordSource(user).SecretKeyRef; ref != nil {
-		names = append(names, ref.Name)
-	}
+	names := secretNames(passwordSource(user))
 	if secret := user.Spec.ConnectionSecret; secret != nil {
 		names = append(names, secret.Name, resources.TLSSecretName(user.Spec.Instance))
 	}
 	return names
 }
 
-func configMapsOf(user *v1alpha1.User) []string {
-	if ref := passwordSource(user).ConfigMapKeyRef; ref != nil {
-		return []string{ref.Name}
-	}
-	return nil
-}
-
-// password reads live, so that a stale cache never brings an old one back.
 func (c users) password(ctx context.Context, user *v1alpha1.User) (password string, generated bool, err error) {
-	switch from := passwordSource(user); {
+	switch source := passwordSource(user); {
 	case user.Spec.Password != "":
 		password = user.Spec.Password
-	case from.ConfigMapKeyRef != nil:
-		password, err = c.readKey(ctx, user, &corev1.ConfigMap{}, "ConfigMap", from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key)
-	case from.SecretKeyRef != nil:
-		password, err = c.readKey(ctx, user, &corev1.Secret{}, "Secret", from.SecretKeyRef.Name, from.SecretKeyRef.Key)
+	case source != (v1alpha1.PasswordSource{}):
+		password, err = c.values(user, v1alpha1.ReasonPasswordAccessError).read(ctx, "passwordFrom", source)
 	case user.Spec.ConnectionSecret != nil:
 		password, err = c.generatedPassword(ctx, user)
 		generated = true
@@ -62,32 +48,6 @@ func (c users) password(ctx context.Context, user *v1alpha1.User) (password stri
 		return "", false, lifecycle.Stalled(v1alpha1.ReasonPasswordError, "%w", err)
 	}
 	return password, generated, nil
-}
-
-func (c users) readKey(ctx context.Context, user *v1alpha1.User, source client.Object, kind, name, key string) (string, error) {
-	if name == "" {
-		return "", lifecycle.Stalled(v1alpha1.ReasonPasswordAccessError, "passwordFrom names no %s", kind)
-	}
-	switch err := c.Live.Get(ctx, client.ObjectKey{Namespace: user.Namespace, Name: name}, source); {
-	case apierrors.IsNotFound(err):
-		return "", lifecycle.Waiting(v1alpha1.ReasonPasswordAccessError, "%s %s does not exist", kind, name)
-	case err != nil:
-		return "", lifecycle.Transient(v1alpha1.ReasonPasswordAccessError, "Cannot read %s %s: %w", kind, name, err)
-	}
-	var binary map[string][]byte
-	switch typed := source.(type) {
-	case *corev1.Secret:
-		binary = typed.Data
-	case *corev1.ConfigMap:
-		if text, found := typed.Data[key]; found {
-			return text, nil
-		}
-		binary = typed.BinaryData
-	}
-	if value, found := binary[key]; found {
-		return string(value), nil
-	}
-	return "", lifecycle.Stalled(v1alpha1.ReasonPasswordAccessError, "%s %s has no key %s", kind, name, key)
 }
 
 // generatedPassword returns the one in the connection Secret, also if that has just been renamed, or a new one.

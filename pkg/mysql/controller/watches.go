@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,71 +16,8 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
-	"github.com/quintet-ops/quintet/pkg/mysql/resources"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
-
-// indexes lead from an object to those that name it.
-type indexes struct {
-	instancesBySecret   *lifecycle.Reference[*v1alpha1.Instance]
-	databasesByInstance *lifecycle.Reference[*v1alpha1.Database]
-	databaseClaims      claims[*v1alpha1.Database]
-
-	usersByInstance, usersBySecret, usersByConfigMap *lifecycle.Reference[*v1alpha1.User]
-	userClaims                                       claims[*v1alpha1.User]
-
-	grantsByInstance, grantsByUser, grantsByDatabase *lifecycle.Reference[*v1alpha1.Grant]
-	// grantsByPair has each Grant under the resources that it names, and under the target on its record.
-	grantsByPair *lifecycle.Reference[*v1alpha1.Grant]
-}
-
-type indexer struct {
-	env operator.Env
-	err error
-}
-
-func index[T client.Object](ctx context.Context, i *indexer, name string, keys func(T) []client.ObjectKey) *lifecycle.Reference[T] {
-	reference, err := lifecycle.NewReference(ctx, i.env, name, keys)
-	i.err = errors.Join(i.err, err)
-	return reference
-}
-
-func indexNames[T client.Object](ctx context.Context, i *indexer, name string, names func(T) []string) *lifecycle.Reference[T] {
-	return index(ctx, i, name, func(obj T) []client.ObjectKey { return lifecycle.Beside(obj, names(obj)...) })
-}
-
-func newIndexes(ctx context.Context, env operator.Env) (*indexes, error) {
-	i, x := &indexer{env: env}, &indexes{}
-	x.instancesBySecret = indexNames(ctx, i, "secret", func(instance *v1alpha1.Instance) []string {
-		return []string{resources.AdminSecretName(instance.Name), resources.ExporterSecretName(instance.Name), resources.TLSSecretName(instance.Name)}
-	})
-
-	x.databasesByInstance = indexNames(ctx, i, "instance", func(d *v1alpha1.Database) []string { return []string{d.Spec.Instance, recordOf(d).Instance} })
-	x.databaseClaims.targetOf = databaseTarget
-	x.databaseClaims.Reference = index(ctx, i, "claim", x.databaseClaims.keys)
-
-	x.usersByInstance = indexNames(ctx, i, "instance", func(u *v1alpha1.User) []string { return []string{u.Spec.Instance, recordOf(u).Instance} })
-	x.usersBySecret = indexNames(ctx, i, "secret", secretsOf)
-	x.usersByConfigMap = indexNames(ctx, i, "configMap", configMapsOf)
-	x.userClaims.targetOf = userTarget
-	x.userClaims.Reference = index(ctx, i, "claim", x.userClaims.keys)
-
-	x.grantsByInstance = indexNames(ctx, i, "instance", func(g *v1alpha1.Grant) []string { return []string{recordOf(g).Instance} })
-	x.grantsByUser = indexNames(ctx, i, "user", func(g *v1alpha1.Grant) []string { return []string{g.Spec.User} })
-	x.grantsByDatabase = indexNames(ctx, i, "database", func(g *v1alpha1.Grant) []string { return []string{g.Spec.Database} })
-	x.grantsByPair = index(ctx, i, "pair", func(g *v1alpha1.Grant) []client.ObjectKey {
-		keys := []client.ObjectKey{pairKey(g.Namespace, g.Spec.User, g.Spec.Database)}
-		if r := recordOf(g); r != (record{}) {
-			keys = append(keys, r.key(g.Namespace))
-		}
-		return keys
-	})
-	return x, i.err
-}
-
-func pairKey(namespace, user, database string) client.ObjectKey {
-	return client.ObjectKey{Namespace: namespace, Name: user + "/" + database}
-}
 
 // resource is any of our kinds.
 type resource interface {
@@ -89,7 +25,7 @@ type resource interface {
 	CommonStatus() *v1alpha1.Status
 }
 
-// loop completes a Reconciler with what all four kinds do alike.
+// loop completes a Reconciler with what all kinds do alike.
 func loop[T resource](c *shared, r *lifecycle.Reconciler[T], watch func(manager.Manager, *builder.Builder) error) operator.Controller {
 	r.Env, r.Mirror = c.Env, mirror[T]
 	if r.Finalize != nil {
@@ -126,7 +62,7 @@ func intentChanged() predicate.Predicate {
 }
 
 // changesForDependants passes what the resources that name this one act on, and not each new message.
-func changesForDependants(condition string) builder.Predicates {
+func changesForDependants(condition string, also ...predicate.Predicate) builder.Predicates {
 	type view struct {
 		uid, record            string
 		holds, paused, leaving bool
@@ -139,7 +75,29 @@ func changesForDependants(condition string) builder.Predicates {
 			paused: lifecycle.IsPaused(obj), leaving: obj.GetDeletionTimestamp() != nil,
 		}
 	}
-	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return viewOf(e.ObjectOld) != viewOf(e.ObjectNew) }})
+	return builder.WithPredicates(predicate.Or(append(also, changed(viewOf))...))
+}
+
+// changed passes creations, deletions, and the updates that change a view of the object.
+func changed[T client.Object, V comparable](viewOf func(T) V) predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return viewOf(e.ObjectOld.(T)) != viewOf(e.ObjectNew.(T)) }}
+}
+
+// wakeNamed wakes the resources of these names beside the changed object.
+func wakeNamed[T client.Object](names func(T) []string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) (requests []reconcile.Request) {
+		for _, key := range lifecycle.Beside(obj, names(obj.(T))...) {
+			requests = append(requests, reconcile.Request{NamespacedName: key})
+		}
+		return requests
+	})
+}
+
+// wakeReferrers wakes the resources that name what the changed object leads to.
+func wakeReferrers[T, R client.Object](reference *lifecycle.Reference[R], keys func(T) []client.ObjectKey) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return requestsFor(ctx, reference, keys(obj.(T))...)
+	})
 }
 
 // wakeRivals wakes the other resources with the same target, one of which may hold it now.

@@ -39,9 +39,14 @@ type container struct {
 
 // run starts a container. A failure to do so is the container's own.
 func (s *Server) run(ctx context.Context, spec corev1.Container) *container {
+	cmd, err := s.command(context.WithoutCancel(ctx), spec)
+	return s.launch(spec, cmd, err)
+}
+
+func (s *Server) launch(spec corev1.Container, cmd *exec.Cmd, err error) *container {
 	c := &container{spec: spec, done: make(chan struct{})}
 	s.containers[spec.Name] = c
-	if c.cmd, c.err = s.command(context.WithoutCancel(ctx), spec); c.err == nil {
+	if c.cmd, c.err = cmd, err; err == nil {
 		c.cmd.Stdout, c.cmd.Stderr, c.cmd.WaitDelay = &c.log, &c.log, time.Second
 		c.err = c.cmd.Start()
 	}
@@ -73,7 +78,7 @@ func (s *Server) command(ctx context.Context, spec corev1.Container) (*exec.Cmd,
 	mysqld, err := Program(spec.Image, "mysqld")
 	args := slices.Insert(words[1:], 1, "--address="+s.IP, "--mysql-port="+strconv.Itoa(s.Port))
 	cmd := operatortest.Command(ctx, words[0], args...)
-	cmd.Dir, cmd.Env = s.dir, []string{"PATH=" + filepath.Dir(mysqld)}
+	cmd.Dir, cmd.Env = s.dir, append([]string{"PATH=" + filepath.Dir(mysqld), "AWS_EC2_METADATA_DISABLED=true"}, s.Env...)
 	return cmd, err
 }
 

@@ -28,6 +28,8 @@ import (
 type Node struct {
 	// SecretsLag keeps the Secret volumes of running pods as they are, as the kubelet does for up to a minute.
 	SecretsLag atomic.Bool
+	// Env is that of the servers of new volumes. Set it before there is one.
+	Env []string
 
 	user *operatortest.User
 	pool *Pool
@@ -51,7 +53,7 @@ func NewNode(u *operatortest.User, pool *Pool) *Node {
 	u.T.Cleanup(func() {
 		for instance, v := range n.volumes {
 			if u.T.Failed() {
-				u.T.Logf("logs of %s:\n%s%s%s", instance, v.Log("prepare"), v.Log(resources.MySQLContainer), v.Log(resources.AgentContainer))
+				u.T.Logf("logs of %s:\n%s%s%s", instance, v.Log(resources.PrepareContainer), v.Log(resources.MySQLContainer), v.Log(resources.AgentContainer))
 			}
 			u.Must(pool.give(v.Server))
 		}
@@ -95,10 +97,10 @@ func (n *Node) Sync(ctx context.Context) (changed bool, err error) {
 	var sets appsv1.StatefulSetList
 	var secrets corev1.SecretList
 	ours := client.HasLabels{resources.InstanceLabel}
-	for _, list := range []client.ObjectList{&sets, &secrets, &r.pods, &r.claims} {
-		if err := r.client.List(ctx, list, ours); err != nil {
-			return false, err
-		}
+	// The older operator's pods and claims have no label.
+	err = errors.Join(r.client.List(ctx, &sets, ours), r.client.List(ctx, &secrets, ours), r.client.List(ctx, &r.pods), r.client.List(ctx, &r.claims))
+	if err != nil {
+		return false, err
 	}
 	for _, secret := range secrets.Items {
 		r.secrets[secret.Name] = secret.Data
@@ -200,12 +202,16 @@ func (r *round) schedule(ctx context.Context, set *appsv1.StatefulSet, revision 
 }
 
 func (r *round) runPod(ctx context.Context, instance string, claim *corev1.PersistentVolumeClaim, pod *corev1.Pod) error {
+	if pod.Labels[resources.InstanceLabel] == "" {
+		return nil
+	}
 	v := r.volumes[instance]
 	if v == nil {
 		server, err := r.pool.take(ctx, pod.Spec)
 		if err != nil {
 			return err
 		}
+		server.Env = r.Env
 		v = &volume{Server: server, claim: claim.UID}
 		r.mu.Lock()
 		r.volumes[instance] = v
@@ -218,11 +224,15 @@ func (r *round) runPod(ctx context.Context, instance string, claim *corev1.Persi
 			return nil // The pod waits for its Secrets.
 		}
 	}
+	var err error
 	if v.pod = pod.UID; isNew && (r.pool == nil || !v.runs(pod.Spec)) {
-		// A container's failure is reported in the pod's status.
-		if err := v.Start(ctx, pod.Spec); ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
-			return errors.Join(err, ctx.Err())
-		}
+		err = v.Start(ctx, pod.Spec)
+	} else {
+		err = v.Resume(ctx)
+	}
+	// A container's failure is reported in the pod's status.
+	if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+		return errors.Join(err, ctx.Err())
 	}
 	return r.updateStatus(ctx, pod, func() {
 		status := v.podStatus(pod.Spec)

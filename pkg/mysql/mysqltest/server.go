@@ -39,6 +39,8 @@ type Server struct {
 	// IP is the pod's address. Port is MySQL's, which is not 3306 if a server of the host listens everywhere.
 	IP   string
 	Port int
+	// Env is added to the containers' environment, as a cloud adds the pod's identity.
+	Env []string
 
 	dir string
 
@@ -117,7 +119,10 @@ func (s *Server) swapIn(volume string, files map[string][]byte) error {
 	return errors.Join(err, os.Symlink(version, version+".link"), os.Rename(version+".link", link), os.RemoveAll(previous))
 }
 
-// Start replaces the pod, and returns once MySQL and the agent answer or a container has failed.
+// ErrAwaitsRestore is returned for a pod whose init container waits for a restore, or performs it.
+var ErrAwaitsRestore = errors.New("the pod awaits a restore")
+
+// Start replaces the pod, and returns once MySQL and the agent answer, a container has failed, or the pod awaits a restore.
 func (s *Server) Start(ctx context.Context, spec corev1.PodSpec) error {
 	s.Stop()
 	s.mu.Lock()
@@ -130,18 +135,48 @@ func (s *Server) Start(ctx context.Context, spec corev1.PodSpec) error {
 			}
 		}
 	}
-	for _, init := range spec.InitContainers {
-		c := s.run(ctx, init)
-		select {
-		case <-c.done:
-		case <-ctx.Done():
-			return ctx.Err()
+	return s.proceed(ctx)
+}
+
+// Resume goes on with a Start that returned ErrAwaitsRestore, and returns as Start does.
+func (s *Server) Resume(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.containers[resources.PrepareContainer] == nil || s.containers[resources.MySQLContainer] != nil {
+		return nil
+	}
+	return s.proceed(ctx)
+}
+
+func (s *Server) proceed(ctx context.Context) error {
+	for _, init := range s.spec.InitContainers {
+		c := s.containers[init.Name]
+		if c == nil {
+			c = s.run(ctx, init)
+		}
+		for !c.ended() {
+			if listens(s.AgentAddress()) {
+				return ErrAwaitsRestore
+			}
+			select {
+			case <-c.done:
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(50 * time.Millisecond):
+			}
 		}
 		if err := c.failure(); err != nil {
 			return err
 		}
 	}
 	return s.startContainers(ctx, resources.MySQLContainer, resources.AgentContainer)
+}
+
+// Kill ends a container with all its processes. It stays down until Restart, or for an init container until Start.
+func (s *Server) Kill(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.containers[name].stop(syscall.SIGKILL)
 }
 
 // Restart starts one container again, without the init containers.

@@ -12,8 +12,13 @@ import (
 // InstanceLabel names the Instance on its pod, claim and other children.
 const InstanceLabel = "quintet.dev/mysql-instance"
 
+// ScheduleLabel holds, on a scheduled Backup, the UID of its Instance. A new Instance of the same name may be
+// empty, so its backups must not push out those of the one before.
+const ScheduleLabel = "quintet.dev/scheduled-by"
+
 // Containers of the pod.
 const (
+	PrepareContainer  = "prepare"
 	MySQLContainer    = "mysql"
 	AgentContainer    = "agent"
 	ExporterContainer = "exporter"

@@ -12,9 +12,11 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 )
 
+const partialRevokes = "--partial-revokes="
+
 // defaultOptions yield to spec.config.
 var defaultOptions = []string{
-	"--partial-revokes=ON",
+	partialRevokes + "ON",
 	"--binlog-expire-logs-seconds=86400",
 	"--character-set-server=utf8mb4",
 	"--skip-name-resolve=ON",

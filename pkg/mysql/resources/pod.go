@@ -41,13 +41,13 @@ func podSpec(instance *v1alpha1.Instance, images Images, options []string) corev
 	install := container("install", images.Agent, sidecarResources(), corev1.VolumeMount{Name: "bin", MountPath: binDirectory})
 	install.Args = []string{"install", binDirectory}
 
-	prepare := container("prepare", images.MySQL, spec.Resources, serverMounts(instance)...)
+	prepare := container(PrepareContainer, images.MySQL, spec.Resources, serverMounts(instance)...)
 	prepare.Command, prepare.Args = agentCommand("prepare"), slices.Concat([]string{"--"}, options)
 	if spec.Restore != (v1alpha1.Restore{}) {
 		prepare.Command = append(prepare.Command, "--require-data")
 	}
 
-	agent := container(AgentContainer, images.MySQL, sidecarResources(), serverMounts(instance)...)
+	agent := container(AgentContainer, images.MySQL, ptr.Deref(spec.AgentResources, sidecarResources()), serverMounts(instance)...)
 	agent.Command = agentCommand("serve")
 	agent.Ports = []corev1.ContainerPort{port("agent", layout.AgentPort), port("agent-metrics", layout.AgentMetricsPort)}
 

@@ -42,7 +42,7 @@ func StatefulSet(instance *v1alpha1.Instance, images Images, options []string, e
 	}
 	meta := childMeta(instance, instance.Name)
 	meta.Annotations = map[string]string{specDigestAnnotation: digest, agentImageAnnotation: images.Agent, exporterImageAnnotation: images.Exporter}
-	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
+	set := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
 		Replicas:    new(int32(1)),
 		ServiceName: instance.Name,
 		Selector:    &metav1.LabelSelector{MatchLabels: map[string]string{"app": instance.Name}},
@@ -59,6 +59,10 @@ func StatefulSet(instance *v1alpha1.Instance, images Images, options []string, e
 			WhenScaled:  appsv1.RetainPersistentVolumeClaimRetentionPolicyType,
 		},
 	}}
+	if existing != nil {
+		SetRestarts(set, Restarts(&existing.Spec.Template))
+	}
+	return set
 }
 
 func digestOf(pod corev1.PodSpec) string {
@@ -74,16 +78,6 @@ func MySQLImage(set *appsv1.StatefulSet) string {
 		}
 	}
 	return ""
-}
-
-// HasOlderLayout tells whether a StatefulSet has the claim for initialisation scripts that the older operator made.
-func HasOlderLayout(set *appsv1.StatefulSet) bool {
-	for _, claim := range set.Spec.VolumeClaimTemplates {
-		if claim.Name+"-"+PodName(set.Name) == OlderInitClaimName(set.Name) {
-			return true
-		}
-	}
-	return false
 }
 
 func claimTemplate(instance *v1alpha1.Instance) corev1.PersistentVolumeClaim {

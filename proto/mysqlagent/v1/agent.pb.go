@@ -257,6 +257,119 @@ func (Level) EnumDescriptor() ([]byte, []int) {
 	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{2}
 }
 
+type Backend int32
+
+const (
+	Backend_BACKEND_UNSPECIFIED Backend = 0
+	Backend_BACKEND_S3          Backend = 1
+	Backend_BACKEND_GCS         Backend = 2
+	Backend_BACKEND_BLACKHOLE   Backend = 3
+)
+
+// Enum value maps for Backend.
+var (
+	Backend_name = map[int32]string{
+		0: "BACKEND_UNSPECIFIED",
+		1: "BACKEND_S3",
+		2: "BACKEND_GCS",
+		3: "BACKEND_BLACKHOLE",
+	}
+	Backend_value = map[string]int32{
+		"BACKEND_UNSPECIFIED": 0,
+		"BACKEND_S3":          1,
+		"BACKEND_GCS":         2,
+		"BACKEND_BLACKHOLE":   3,
+	}
+)
+
+func (x Backend) Enum() *Backend {
+	p := new(Backend)
+	*p = x
+	return p
+}
+
+func (x Backend) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Backend) Descriptor() protoreflect.EnumDescriptor {
+	return file_mysqlagent_v1_agent_proto_enumTypes[3].Descriptor()
+}
+
+func (Backend) Type() protoreflect.EnumType {
+	return &file_mysqlagent_v1_agent_proto_enumTypes[3]
+}
+
+func (x Backend) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Backend.Descriptor instead.
+func (Backend) EnumDescriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{3}
+}
+
+type JobState int32
+
+const (
+	// The job has not been started.
+	JobState_JOB_STATE_UNSPECIFIED JobState = 0
+	JobState_JOB_STATE_RUNNING     JobState = 1
+	JobState_JOB_STATE_SUCCEEDED   JobState = 2
+	JobState_JOB_STATE_FAILED      JobState = 3
+	// A backup failed at the check of its store.
+	JobState_JOB_STATE_STORE_FAILED JobState = 4
+	// Another backup has the location, which is left as it is.
+	JobState_JOB_STATE_LOCATION_TAKEN JobState = 5
+)
+
+// Enum value maps for JobState.
+var (
+	JobState_name = map[int32]string{
+		0: "JOB_STATE_UNSPECIFIED",
+		1: "JOB_STATE_RUNNING",
+		2: "JOB_STATE_SUCCEEDED",
+		3: "JOB_STATE_FAILED",
+		4: "JOB_STATE_STORE_FAILED",
+		5: "JOB_STATE_LOCATION_TAKEN",
+	}
+	JobState_value = map[string]int32{
+		"JOB_STATE_UNSPECIFIED":    0,
+		"JOB_STATE_RUNNING":        1,
+		"JOB_STATE_SUCCEEDED":      2,
+		"JOB_STATE_FAILED":         3,
+		"JOB_STATE_STORE_FAILED":   4,
+		"JOB_STATE_LOCATION_TAKEN": 5,
+	}
+)
+
+func (x JobState) Enum() *JobState {
+	p := new(JobState)
+	*p = x
+	return p
+}
+
+func (x JobState) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (JobState) Descriptor() protoreflect.EnumDescriptor {
+	return file_mysqlagent_v1_agent_proto_enumTypes[4].Descriptor()
+}
+
+func (JobState) Type() protoreflect.EnumType {
+	return &file_mysqlagent_v1_agent_proto_enumTypes[4]
+}
+
+func (x JobState) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use JobState.Descriptor instead.
+func (JobState) EnumDescriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{4}
+}
+
 type Server struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Version       string                 `protobuf:"bytes,1,opt,name=version,proto3" json:"version,omitempty"`
@@ -1430,6 +1543,775 @@ func (x *EnsureRightsResponse) GetMissingTables() []string {
 	return nil
 }
 
+// Store is a bucket and the way into it. With neither keys nor pod_identity, requests are anonymous.
+type Store struct {
+	state              protoimpl.MessageState `protogen:"open.v1"`
+	Backend            Backend                `protobuf:"varint,1,opt,name=backend,proto3,enum=mysqlagent.v1.Backend" json:"backend,omitempty"`
+	Bucket             string                 `protobuf:"bytes,2,opt,name=bucket,proto3" json:"bucket,omitempty"`
+	Endpoint           string                 `protobuf:"bytes,3,opt,name=endpoint,proto3" json:"endpoint,omitempty"`
+	PathStyle          bool                   `protobuf:"varint,4,opt,name=path_style,json=pathStyle,proto3" json:"path_style,omitempty"`
+	CaBundle           string                 `protobuf:"bytes,5,opt,name=ca_bundle,json=caBundle,proto3" json:"ca_bundle,omitempty"`
+	Region             string                 `protobuf:"bytes,6,opt,name=region,proto3" json:"region,omitempty"`
+	AccessKeyId        string                 `protobuf:"bytes,7,opt,name=access_key_id,json=accessKeyId,proto3" json:"access_key_id,omitempty"`
+	SecretAccessKey    string                 `protobuf:"bytes,8,opt,name=secret_access_key,json=secretAccessKey,proto3" json:"secret_access_key,omitempty"`
+	SessionToken       string                 `protobuf:"bytes,9,opt,name=session_token,json=sessionToken,proto3" json:"session_token,omitempty"`
+	ServiceAccountJson string                 `protobuf:"bytes,10,opt,name=service_account_json,json=serviceAccountJson,proto3" json:"service_account_json,omitempty"`
+	PodIdentity        bool                   `protobuf:"varint,11,opt,name=pod_identity,json=podIdentity,proto3" json:"pod_identity,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
+}
+
+func (x *Store) Reset() {
+	*x = Store{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Store) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Store) ProtoMessage() {}
+
+func (x *Store) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Store.ProtoReflect.Descriptor instead.
+func (*Store) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Store) GetBackend() Backend {
+	if x != nil {
+		return x.Backend
+	}
+	return Backend_BACKEND_UNSPECIFIED
+}
+
+func (x *Store) GetBucket() string {
+	if x != nil {
+		return x.Bucket
+	}
+	return ""
+}
+
+func (x *Store) GetEndpoint() string {
+	if x != nil {
+		return x.Endpoint
+	}
+	return ""
+}
+
+func (x *Store) GetPathStyle() bool {
+	if x != nil {
+		return x.PathStyle
+	}
+	return false
+}
+
+func (x *Store) GetCaBundle() string {
+	if x != nil {
+		return x.CaBundle
+	}
+	return ""
+}
+
+func (x *Store) GetRegion() string {
+	if x != nil {
+		return x.Region
+	}
+	return ""
+}
+
+func (x *Store) GetAccessKeyId() string {
+	if x != nil {
+		return x.AccessKeyId
+	}
+	return ""
+}
+
+func (x *Store) GetSecretAccessKey() string {
+	if x != nil {
+		return x.SecretAccessKey
+	}
+	return ""
+}
+
+func (x *Store) GetSessionToken() string {
+	if x != nil {
+		return x.SessionToken
+	}
+	return ""
+}
+
+func (x *Store) GetServiceAccountJson() string {
+	if x != nil {
+		return x.ServiceAccountJson
+	}
+	return ""
+}
+
+func (x *Store) GetPodIdentity() bool {
+	if x != nil {
+		return x.PodIdentity
+	}
+	return false
+}
+
+// Dump names a stored object. The location's ending gives its compression.
+type Dump struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Store    *Store                 `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
+	Location string                 `protobuf:"bytes,2,opt,name=location,proto3" json:"location,omitempty"`
+	// The identifier of the backup that it belongs to.
+	Id            string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Dump) Reset() {
+	*x = Dump{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Dump) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Dump) ProtoMessage() {}
+
+func (x *Dump) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Dump.ProtoReflect.Descriptor instead.
+func (*Dump) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Dump) GetStore() *Store {
+	if x != nil {
+		return x.Store
+	}
+	return nil
+}
+
+func (x *Dump) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *Dump) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// Job is work in the background.
+type Job struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	State JobState               `protobuf:"varint,1,opt,name=state,proto3,enum=mysqlagent.v1.JobState" json:"state,omitempty"`
+	// Of the stored object, so far.
+	Bytes int64 `protobuf:"varint,2,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	// Why it failed. A restore that is being tried again keeps the last cause.
+	Cause         string `protobuf:"bytes,3,opt,name=cause,proto3" json:"cause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Job) Reset() {
+	*x = Job{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Job) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Job) ProtoMessage() {}
+
+func (x *Job) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Job.ProtoReflect.Descriptor instead.
+func (*Job) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Job) GetState() JobState {
+	if x != nil {
+		return x.State
+	}
+	return JobState_JOB_STATE_UNSPECIFIED
+}
+
+func (x *Job) GetBytes() int64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Job) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+// Manifest describes a whole dump. In its JSON form it is stored beside it.
+type Manifest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Format        uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Size          int64                  `protobuf:"varint,3,opt,name=size,proto3" json:"size,omitempty"`
+	Sha256        string                 `protobuf:"bytes,4,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	ServerVersion string                 `protobuf:"bytes,5,opt,name=server_version,json=serverVersion,proto3" json:"server_version,omitempty"`
+	GtidSet       string                 `protobuf:"bytes,6,opt,name=gtid_set,json=gtidSet,proto3" json:"gtid_set,omitempty"`
+	StartTime     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Manifest) Reset() {
+	*x = Manifest{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Manifest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Manifest) ProtoMessage() {}
+
+func (x *Manifest) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Manifest.ProtoReflect.Descriptor instead.
+func (*Manifest) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Manifest) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *Manifest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Manifest) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Manifest) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *Manifest) GetServerVersion() string {
+	if x != nil {
+		return x.ServerVersion
+	}
+	return ""
+}
+
+func (x *Manifest) GetGtidSet() string {
+	if x != nil {
+		return x.GtidSet
+	}
+	return ""
+}
+
+func (x *Manifest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Manifest) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+type EnsureBackupRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A dry run needs no store.
+	Dump *Dump `protobuf:"bytes,1,opt,name=dump,proto3" json:"dump,omitempty"`
+	// An earlier run of the agent had this dump, and may have left parts of it.
+	Interrupted   bool `protobuf:"varint,2,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnsureBackupRequest) Reset() {
+	*x = EnsureBackupRequest{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnsureBackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnsureBackupRequest) ProtoMessage() {}
+
+func (x *EnsureBackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnsureBackupRequest.ProtoReflect.Descriptor instead.
+func (*EnsureBackupRequest) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *EnsureBackupRequest) GetDump() *Dump {
+	if x != nil {
+		return x.Dump
+	}
+	return nil
+}
+
+func (x *EnsureBackupRequest) GetInterrupted() bool {
+	if x != nil {
+		return x.Interrupted
+	}
+	return false
+}
+
+func (x *EnsureBackupRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type EnsureBackupResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Job   *Job                   `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	// Set once the job has succeeded.
+	Manifest *Manifest `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// Changes when the agent restarts.
+	Run           string `protobuf:"bytes,3,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnsureBackupResponse) Reset() {
+	*x = EnsureBackupResponse{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnsureBackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnsureBackupResponse) ProtoMessage() {}
+
+func (x *EnsureBackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnsureBackupResponse.ProtoReflect.Descriptor instead.
+func (*EnsureBackupResponse) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *EnsureBackupResponse) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *EnsureBackupResponse) GetManifest() *Manifest {
+	if x != nil {
+		return x.Manifest
+	}
+	return nil
+}
+
+func (x *EnsureBackupResponse) GetRun() string {
+	if x != nil {
+		return x.Run
+	}
+	return ""
+}
+
+type CancelBackupRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without a store, only a dump under way is cleaned up.
+	Dump          *Dump `protobuf:"bytes,1,opt,name=dump,proto3" json:"dump,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelBackupRequest) Reset() {
+	*x = CancelBackupRequest{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelBackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelBackupRequest) ProtoMessage() {}
+
+func (x *CancelBackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelBackupRequest.ProtoReflect.Descriptor instead.
+func (*CancelBackupRequest) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *CancelBackupRequest) GetDump() *Dump {
+	if x != nil {
+		return x.Dump
+	}
+	return nil
+}
+
+type CancelBackupResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CancelBackupResponse) Reset() {
+	*x = CancelBackupResponse{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CancelBackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CancelBackupResponse) ProtoMessage() {}
+
+func (x *CancelBackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CancelBackupResponse.ProtoReflect.Descriptor instead.
+func (*CancelBackupResponse) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{28}
+}
+
+type DeleteBackupRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Dump          *Dump                  `protobuf:"bytes,1,opt,name=dump,proto3" json:"dump,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteBackupRequest) Reset() {
+	*x = DeleteBackupRequest{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteBackupRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteBackupRequest) ProtoMessage() {}
+
+func (x *DeleteBackupRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteBackupRequest.ProtoReflect.Descriptor instead.
+func (*DeleteBackupRequest) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *DeleteBackupRequest) GetDump() *Dump {
+	if x != nil {
+		return x.Dump
+	}
+	return nil
+}
+
+type DeleteBackupResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteBackupResponse) Reset() {
+	*x = DeleteBackupResponse{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteBackupResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteBackupResponse) ProtoMessage() {}
+
+func (x *DeleteBackupResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteBackupResponse.ProtoReflect.Descriptor instead.
+func (*DeleteBackupResponse) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{30}
+}
+
+type EnsureRestoreRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Another dump than the one under way replaces it. Its id is not used.
+	Dump *Dump `protobuf:"bytes,1,opt,name=dump,proto3" json:"dump,omitempty"`
+	// If empty, that of the manifest, if there is one.
+	Sha256 string `protobuf:"bytes,2,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// Created for, and used by, a dump that names no database.
+	Database      string `protobuf:"bytes,3,opt,name=database,proto3" json:"database,omitempty"`
+	DryRun        bool   `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnsureRestoreRequest) Reset() {
+	*x = EnsureRestoreRequest{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnsureRestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnsureRestoreRequest) ProtoMessage() {}
+
+func (x *EnsureRestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnsureRestoreRequest.ProtoReflect.Descriptor instead.
+func (*EnsureRestoreRequest) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *EnsureRestoreRequest) GetDump() *Dump {
+	if x != nil {
+		return x.Dump
+	}
+	return nil
+}
+
+func (x *EnsureRestoreRequest) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *EnsureRestoreRequest) GetDatabase() string {
+	if x != nil {
+		return x.Database
+	}
+	return ""
+}
+
+func (x *EnsureRestoreRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
+type EnsureRestoreResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// CHANGE_CREATED if a load starts.
+	Changes []Change `protobuf:"varint,1,rep,packed,name=changes,proto3,enum=mysqlagent.v1.Change" json:"changes,omitempty"`
+	Job     *Job     `protobuf:"bytes,2,opt,name=job,proto3" json:"job,omitempty"`
+	// After a failure, when the same request starts another load.
+	RetryAfter    *durationpb.Duration `protobuf:"bytes,3,opt,name=retry_after,json=retryAfter,proto3" json:"retry_after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EnsureRestoreResponse) Reset() {
+	*x = EnsureRestoreResponse{}
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EnsureRestoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EnsureRestoreResponse) ProtoMessage() {}
+
+func (x *EnsureRestoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_mysqlagent_v1_agent_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EnsureRestoreResponse.ProtoReflect.Descriptor instead.
+func (*EnsureRestoreResponse) Descriptor() ([]byte, []int) {
+	return file_mysqlagent_v1_agent_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *EnsureRestoreResponse) GetChanges() []Change {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+func (x *EnsureRestoreResponse) GetJob() *Job {
+	if x != nil {
+		return x.Job
+	}
+	return nil
+}
+
+func (x *EnsureRestoreResponse) GetRetryAfter() *durationpb.Duration {
+	if x != nil {
+		return x.RetryAfter
+	}
+	return nil
+}
+
 var File_mysqlagent_v1_agent_proto protoreflect.FileDescriptor
 
 const file_mysqlagent_v1_agent_proto_rawDesc = "" +
@@ -1511,7 +2393,63 @@ const file_mysqlagent_v1_agent_proto_rawDesc = "" +
 	"\x14EnsureRightsResponse\x12/\n" +
 	"\achanges\x18\x01 \x03(\x0e2\x15.mysqlagent.v1.ChangeR\achanges\x12-\n" +
 	"\x06rights\x18\x02 \x01(\v2\x15.mysqlagent.v1.RightsR\x06rights\x12%\n" +
-	"\x0emissing_tables\x18\x03 \x03(\tR\rmissingTables*\xce\x01\n" +
+	"\x0emissing_tables\x18\x03 \x03(\tR\rmissingTables\"\x9f\x03\n" +
+	"\x05Store\x120\n" +
+	"\abackend\x18\x01 \x01(\x0e2\x16.mysqlagent.v1.BackendR\abackend\x12\x16\n" +
+	"\x06bucket\x18\x02 \x01(\tR\x06bucket\x12\x1a\n" +
+	"\bendpoint\x18\x03 \x01(\tR\bendpoint\x12\x1d\n" +
+	"\n" +
+	"path_style\x18\x04 \x01(\bR\tpathStyle\x12\x1b\n" +
+	"\tca_bundle\x18\x05 \x01(\tR\bcaBundle\x12\x16\n" +
+	"\x06region\x18\x06 \x01(\tR\x06region\x12'\n" +
+	"\raccess_key_id\x18\a \x01(\tB\x03\x80\x01\x01R\vaccessKeyId\x12/\n" +
+	"\x11secret_access_key\x18\b \x01(\tB\x03\x80\x01\x01R\x0fsecretAccessKey\x12(\n" +
+	"\rsession_token\x18\t \x01(\tB\x03\x80\x01\x01R\fsessionToken\x125\n" +
+	"\x14service_account_json\x18\n" +
+	" \x01(\tB\x03\x80\x01\x01R\x12serviceAccountJson\x12!\n" +
+	"\fpod_identity\x18\v \x01(\bR\vpodIdentity\"^\n" +
+	"\x04Dump\x12*\n" +
+	"\x05store\x18\x01 \x01(\v2\x14.mysqlagent.v1.StoreR\x05store\x12\x1a\n" +
+	"\blocation\x18\x02 \x01(\tR\blocation\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\"`\n" +
+	"\x03Job\x12-\n" +
+	"\x05state\x18\x01 \x01(\x0e2\x17.mysqlagent.v1.JobStateR\x05state\x12\x14\n" +
+	"\x05bytes\x18\x02 \x01(\x03R\x05bytes\x12\x14\n" +
+	"\x05cause\x18\x03 \x01(\tR\x05cause\"\x92\x02\n" +
+	"\bManifest\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\rR\x06format\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
+	"\x04size\x18\x03 \x01(\x03R\x04size\x12\x16\n" +
+	"\x06sha256\x18\x04 \x01(\tR\x06sha256\x12%\n" +
+	"\x0eserver_version\x18\x05 \x01(\tR\rserverVersion\x12\x19\n" +
+	"\bgtid_set\x18\x06 \x01(\tR\agtidSet\x129\n" +
+	"\n" +
+	"start_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"y\n" +
+	"\x13EnsureBackupRequest\x12'\n" +
+	"\x04dump\x18\x01 \x01(\v2\x13.mysqlagent.v1.DumpR\x04dump\x12 \n" +
+	"\vinterrupted\x18\x02 \x01(\bR\vinterrupted\x12\x17\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x83\x01\n" +
+	"\x14EnsureBackupResponse\x12$\n" +
+	"\x03job\x18\x01 \x01(\v2\x12.mysqlagent.v1.JobR\x03job\x123\n" +
+	"\bmanifest\x18\x02 \x01(\v2\x17.mysqlagent.v1.ManifestR\bmanifest\x12\x10\n" +
+	"\x03run\x18\x03 \x01(\tR\x03run\">\n" +
+	"\x13CancelBackupRequest\x12'\n" +
+	"\x04dump\x18\x01 \x01(\v2\x13.mysqlagent.v1.DumpR\x04dump\"\x16\n" +
+	"\x14CancelBackupResponse\">\n" +
+	"\x13DeleteBackupRequest\x12'\n" +
+	"\x04dump\x18\x01 \x01(\v2\x13.mysqlagent.v1.DumpR\x04dump\"\x16\n" +
+	"\x14DeleteBackupResponse\"\x8c\x01\n" +
+	"\x14EnsureRestoreRequest\x12'\n" +
+	"\x04dump\x18\x01 \x01(\v2\x13.mysqlagent.v1.DumpR\x04dump\x12\x16\n" +
+	"\x06sha256\x18\x02 \x01(\tR\x06sha256\x12\x1a\n" +
+	"\bdatabase\x18\x03 \x01(\tR\bdatabase\x12\x17\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\"\xaa\x01\n" +
+	"\x15EnsureRestoreResponse\x12/\n" +
+	"\achanges\x18\x01 \x03(\x0e2\x15.mysqlagent.v1.ChangeR\achanges\x12$\n" +
+	"\x03job\x18\x02 \x01(\v2\x12.mysqlagent.v1.JobR\x03job\x12:\n" +
+	"\vretry_after\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"retryAfter*\xce\x01\n" +
 	"\x06Change\x12\x16\n" +
 	"\x12CHANGE_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eCHANGE_CREATED\x10\x01\x12\x12\n" +
@@ -1550,7 +2488,20 @@ const file_mysqlagent_v1_agent_proto_rawDesc = "" +
 	"\fLEVEL_COLUMN\x10\x03\x12\x0f\n" +
 	"\vLEVEL_TABLE\x10\x04\x12\x13\n" +
 	"\x0fLEVEL_PROCEDURE\x10\x05\x12\x12\n" +
-	"\x0eLEVEL_FUNCTION\x10\x062\xeb\x04\n" +
+	"\x0eLEVEL_FUNCTION\x10\x06*Z\n" +
+	"\aBackend\x12\x17\n" +
+	"\x13BACKEND_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"BACKEND_S3\x10\x01\x12\x0f\n" +
+	"\vBACKEND_GCS\x10\x02\x12\x15\n" +
+	"\x11BACKEND_BLACKHOLE\x10\x03*\xa5\x01\n" +
+	"\bJobState\x12\x19\n" +
+	"\x15JOB_STATE_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11JOB_STATE_RUNNING\x10\x01\x12\x17\n" +
+	"\x13JOB_STATE_SUCCEEDED\x10\x02\x12\x14\n" +
+	"\x10JOB_STATE_FAILED\x10\x03\x12\x1a\n" +
+	"\x16JOB_STATE_STORE_FAILED\x10\x04\x12\x1c\n" +
+	"\x18JOB_STATE_LOCATION_TAKEN\x10\x052\xd2\a\n" +
 	"\fAgentService\x12N\n" +
 	"\tGetServer\x12\x1f.mysqlagent.v1.GetServerRequest\x1a .mysqlagent.v1.GetServerResponse\x12H\n" +
 	"\aObserve\x12\x1d.mysqlagent.v1.ObserveRequest\x1a\x1e.mysqlagent.v1.ObserveResponse\x12]\n" +
@@ -1558,7 +2509,11 @@ const file_mysqlagent_v1_agent_proto_rawDesc = "" +
 	"\fDropDatabase\x12\".mysqlagent.v1.DropDatabaseRequest\x1a#.mysqlagent.v1.DropDatabaseResponse\x12Z\n" +
 	"\rEnsureAccount\x12#.mysqlagent.v1.EnsureAccountRequest\x1a$.mysqlagent.v1.EnsureAccountResponse\x12T\n" +
 	"\vDropAccount\x12!.mysqlagent.v1.DropAccountRequest\x1a\".mysqlagent.v1.DropAccountResponse\x12W\n" +
-	"\fEnsureRights\x12\".mysqlagent.v1.EnsureRightsRequest\x1a#.mysqlagent.v1.EnsureRightsResponseBAZ?github.com/quintet-ops/quintet/proto/mysqlagent/v1;mysqlagentv1b\x06proto3"
+	"\fEnsureRights\x12\".mysqlagent.v1.EnsureRightsRequest\x1a#.mysqlagent.v1.EnsureRightsResponse\x12W\n" +
+	"\fEnsureBackup\x12\".mysqlagent.v1.EnsureBackupRequest\x1a#.mysqlagent.v1.EnsureBackupResponse\x12W\n" +
+	"\fCancelBackup\x12\".mysqlagent.v1.CancelBackupRequest\x1a#.mysqlagent.v1.CancelBackupResponse\x12W\n" +
+	"\fDeleteBackup\x12\".mysqlagent.v1.DeleteBackupRequest\x1a#.mysqlagent.v1.DeleteBackupResponse\x12Z\n" +
+	"\rEnsureRestore\x12#.mysqlagent.v1.EnsureRestoreRequest\x1a$.mysqlagent.v1.EnsureRestoreResponseBAZ?github.com/quintet-ops/quintet/proto/mysqlagent/v1;mysqlagentv1b\x06proto3"
 
 var (
 	file_mysqlagent_v1_agent_proto_rawDescOnce sync.Once
@@ -1572,82 +2527,118 @@ func file_mysqlagent_v1_agent_proto_rawDescGZIP() []byte {
 	return file_mysqlagent_v1_agent_proto_rawDescData
 }
 
-var file_mysqlagent_v1_agent_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_mysqlagent_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_mysqlagent_v1_agent_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
+var file_mysqlagent_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
 var file_mysqlagent_v1_agent_proto_goTypes = []any{
 	(Change)(0),                    // 0: mysqlagent.v1.Change
 	(Privilege)(0),                 // 1: mysqlagent.v1.Privilege
 	(Level)(0),                     // 2: mysqlagent.v1.Level
-	(*Server)(nil),                 // 3: mysqlagent.v1.Server
-	(*Database)(nil),               // 4: mysqlagent.v1.Database
-	(*AccountName)(nil),            // 5: mysqlagent.v1.AccountName
-	(*Account)(nil),                // 6: mysqlagent.v1.Account
-	(*Rights)(nil),                 // 7: mysqlagent.v1.Rights
-	(*Holding)(nil),                // 8: mysqlagent.v1.Holding
-	(*Access)(nil),                 // 9: mysqlagent.v1.Access
-	(*GetServerRequest)(nil),       // 10: mysqlagent.v1.GetServerRequest
-	(*GetServerResponse)(nil),      // 11: mysqlagent.v1.GetServerResponse
-	(*ObserveRequest)(nil),         // 12: mysqlagent.v1.ObserveRequest
-	(*ObserveResponse)(nil),        // 13: mysqlagent.v1.ObserveResponse
-	(*EnsureDatabaseRequest)(nil),  // 14: mysqlagent.v1.EnsureDatabaseRequest
-	(*EnsureDatabaseResponse)(nil), // 15: mysqlagent.v1.EnsureDatabaseResponse
-	(*DropDatabaseRequest)(nil),    // 16: mysqlagent.v1.DropDatabaseRequest
-	(*DropDatabaseResponse)(nil),   // 17: mysqlagent.v1.DropDatabaseResponse
-	(*EnsureAccountRequest)(nil),   // 18: mysqlagent.v1.EnsureAccountRequest
-	(*EnsureAccountResponse)(nil),  // 19: mysqlagent.v1.EnsureAccountResponse
-	(*DropAccountRequest)(nil),     // 20: mysqlagent.v1.DropAccountRequest
-	(*DropAccountResponse)(nil),    // 21: mysqlagent.v1.DropAccountResponse
-	(*EnsureRightsRequest)(nil),    // 22: mysqlagent.v1.EnsureRightsRequest
-	(*EnsureRightsResponse)(nil),   // 23: mysqlagent.v1.EnsureRightsResponse
-	(*durationpb.Duration)(nil),    // 24: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil),  // 25: google.protobuf.Timestamp
+	(Backend)(0),                   // 3: mysqlagent.v1.Backend
+	(JobState)(0),                  // 4: mysqlagent.v1.JobState
+	(*Server)(nil),                 // 5: mysqlagent.v1.Server
+	(*Database)(nil),               // 6: mysqlagent.v1.Database
+	(*AccountName)(nil),            // 7: mysqlagent.v1.AccountName
+	(*Account)(nil),                // 8: mysqlagent.v1.Account
+	(*Rights)(nil),                 // 9: mysqlagent.v1.Rights
+	(*Holding)(nil),                // 10: mysqlagent.v1.Holding
+	(*Access)(nil),                 // 11: mysqlagent.v1.Access
+	(*GetServerRequest)(nil),       // 12: mysqlagent.v1.GetServerRequest
+	(*GetServerResponse)(nil),      // 13: mysqlagent.v1.GetServerResponse
+	(*ObserveRequest)(nil),         // 14: mysqlagent.v1.ObserveRequest
+	(*ObserveResponse)(nil),        // 15: mysqlagent.v1.ObserveResponse
+	(*EnsureDatabaseRequest)(nil),  // 16: mysqlagent.v1.EnsureDatabaseRequest
+	(*EnsureDatabaseResponse)(nil), // 17: mysqlagent.v1.EnsureDatabaseResponse
+	(*DropDatabaseRequest)(nil),    // 18: mysqlagent.v1.DropDatabaseRequest
+	(*DropDatabaseResponse)(nil),   // 19: mysqlagent.v1.DropDatabaseResponse
+	(*EnsureAccountRequest)(nil),   // 20: mysqlagent.v1.EnsureAccountRequest
+	(*EnsureAccountResponse)(nil),  // 21: mysqlagent.v1.EnsureAccountResponse
+	(*DropAccountRequest)(nil),     // 22: mysqlagent.v1.DropAccountRequest
+	(*DropAccountResponse)(nil),    // 23: mysqlagent.v1.DropAccountResponse
+	(*EnsureRightsRequest)(nil),    // 24: mysqlagent.v1.EnsureRightsRequest
+	(*EnsureRightsResponse)(nil),   // 25: mysqlagent.v1.EnsureRightsResponse
+	(*Store)(nil),                  // 26: mysqlagent.v1.Store
+	(*Dump)(nil),                   // 27: mysqlagent.v1.Dump
+	(*Job)(nil),                    // 28: mysqlagent.v1.Job
+	(*Manifest)(nil),               // 29: mysqlagent.v1.Manifest
+	(*EnsureBackupRequest)(nil),    // 30: mysqlagent.v1.EnsureBackupRequest
+	(*EnsureBackupResponse)(nil),   // 31: mysqlagent.v1.EnsureBackupResponse
+	(*CancelBackupRequest)(nil),    // 32: mysqlagent.v1.CancelBackupRequest
+	(*CancelBackupResponse)(nil),   // 33: mysqlagent.v1.CancelBackupResponse
+	(*DeleteBackupRequest)(nil),    // 34: mysqlagent.v1.DeleteBackupRequest
+	(*DeleteBackupResponse)(nil),   // 35: mysqlagent.v1.DeleteBackupResponse
+	(*EnsureRestoreRequest)(nil),   // 36: mysqlagent.v1.EnsureRestoreRequest
+	(*EnsureRestoreResponse)(nil),  // 37: mysqlagent.v1.EnsureRestoreResponse
+	(*durationpb.Duration)(nil),    // 38: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil),  // 39: google.protobuf.Timestamp
 }
 var file_mysqlagent_v1_agent_proto_depIdxs = []int32{
-	5,  // 0: mysqlagent.v1.Account.name:type_name -> mysqlagent.v1.AccountName
-	5,  // 1: mysqlagent.v1.Rights.account:type_name -> mysqlagent.v1.AccountName
-	8,  // 2: mysqlagent.v1.Rights.holdings:type_name -> mysqlagent.v1.Holding
+	7,  // 0: mysqlagent.v1.Account.name:type_name -> mysqlagent.v1.AccountName
+	7,  // 1: mysqlagent.v1.Rights.account:type_name -> mysqlagent.v1.AccountName
+	10, // 2: mysqlagent.v1.Rights.holdings:type_name -> mysqlagent.v1.Holding
 	2,  // 3: mysqlagent.v1.Holding.level:type_name -> mysqlagent.v1.Level
 	1,  // 4: mysqlagent.v1.Holding.privileges:type_name -> mysqlagent.v1.Privilege
 	1,  // 5: mysqlagent.v1.Access.privileges:type_name -> mysqlagent.v1.Privilege
-	3,  // 6: mysqlagent.v1.GetServerResponse.server:type_name -> mysqlagent.v1.Server
-	3,  // 7: mysqlagent.v1.ObserveResponse.server:type_name -> mysqlagent.v1.Server
-	4,  // 8: mysqlagent.v1.ObserveResponse.databases:type_name -> mysqlagent.v1.Database
-	6,  // 9: mysqlagent.v1.ObserveResponse.accounts:type_name -> mysqlagent.v1.Account
-	7,  // 10: mysqlagent.v1.ObserveResponse.rights:type_name -> mysqlagent.v1.Rights
-	4,  // 11: mysqlagent.v1.EnsureDatabaseRequest.database:type_name -> mysqlagent.v1.Database
+	5,  // 6: mysqlagent.v1.GetServerResponse.server:type_name -> mysqlagent.v1.Server
+	5,  // 7: mysqlagent.v1.ObserveResponse.server:type_name -> mysqlagent.v1.Server
+	6,  // 8: mysqlagent.v1.ObserveResponse.databases:type_name -> mysqlagent.v1.Database
+	8,  // 9: mysqlagent.v1.ObserveResponse.accounts:type_name -> mysqlagent.v1.Account
+	9,  // 10: mysqlagent.v1.ObserveResponse.rights:type_name -> mysqlagent.v1.Rights
+	6,  // 11: mysqlagent.v1.EnsureDatabaseRequest.database:type_name -> mysqlagent.v1.Database
 	0,  // 12: mysqlagent.v1.EnsureDatabaseResponse.changes:type_name -> mysqlagent.v1.Change
-	4,  // 13: mysqlagent.v1.EnsureDatabaseResponse.database:type_name -> mysqlagent.v1.Database
-	5,  // 14: mysqlagent.v1.EnsureAccountRequest.name:type_name -> mysqlagent.v1.AccountName
-	24, // 15: mysqlagent.v1.EnsureAccountRequest.grace_period:type_name -> google.protobuf.Duration
-	25, // 16: mysqlagent.v1.EnsureAccountRequest.now:type_name -> google.protobuf.Timestamp
+	6,  // 13: mysqlagent.v1.EnsureDatabaseResponse.database:type_name -> mysqlagent.v1.Database
+	7,  // 14: mysqlagent.v1.EnsureAccountRequest.name:type_name -> mysqlagent.v1.AccountName
+	38, // 15: mysqlagent.v1.EnsureAccountRequest.grace_period:type_name -> google.protobuf.Duration
+	39, // 16: mysqlagent.v1.EnsureAccountRequest.now:type_name -> google.protobuf.Timestamp
 	0,  // 17: mysqlagent.v1.EnsureAccountResponse.changes:type_name -> mysqlagent.v1.Change
-	6,  // 18: mysqlagent.v1.EnsureAccountResponse.account:type_name -> mysqlagent.v1.Account
-	25, // 19: mysqlagent.v1.EnsureAccountResponse.old_password_expiry:type_name -> google.protobuf.Timestamp
-	5,  // 20: mysqlagent.v1.DropAccountRequest.name:type_name -> mysqlagent.v1.AccountName
-	5,  // 21: mysqlagent.v1.EnsureRightsRequest.account:type_name -> mysqlagent.v1.AccountName
-	9,  // 22: mysqlagent.v1.EnsureRightsRequest.required:type_name -> mysqlagent.v1.Access
-	9,  // 23: mysqlagent.v1.EnsureRightsRequest.tolerated:type_name -> mysqlagent.v1.Access
+	8,  // 18: mysqlagent.v1.EnsureAccountResponse.account:type_name -> mysqlagent.v1.Account
+	39, // 19: mysqlagent.v1.EnsureAccountResponse.old_password_expiry:type_name -> google.protobuf.Timestamp
+	7,  // 20: mysqlagent.v1.DropAccountRequest.name:type_name -> mysqlagent.v1.AccountName
+	7,  // 21: mysqlagent.v1.EnsureRightsRequest.account:type_name -> mysqlagent.v1.AccountName
+	11, // 22: mysqlagent.v1.EnsureRightsRequest.required:type_name -> mysqlagent.v1.Access
+	11, // 23: mysqlagent.v1.EnsureRightsRequest.tolerated:type_name -> mysqlagent.v1.Access
 	0,  // 24: mysqlagent.v1.EnsureRightsResponse.changes:type_name -> mysqlagent.v1.Change
-	7,  // 25: mysqlagent.v1.EnsureRightsResponse.rights:type_name -> mysqlagent.v1.Rights
-	10, // 26: mysqlagent.v1.AgentService.GetServer:input_type -> mysqlagent.v1.GetServerRequest
-	12, // 27: mysqlagent.v1.AgentService.Observe:input_type -> mysqlagent.v1.ObserveRequest
-	14, // 28: mysqlagent.v1.AgentService.EnsureDatabase:input_type -> mysqlagent.v1.EnsureDatabaseRequest
-	16, // 29: mysqlagent.v1.AgentService.DropDatabase:input_type -> mysqlagent.v1.DropDatabaseRequest
-	18, // 30: mysqlagent.v1.AgentService.EnsureAccount:input_type -> mysqlagent.v1.EnsureAccountRequest
-	20, // 31: mysqlagent.v1.AgentService.DropAccount:input_type -> mysqlagent.v1.DropAccountRequest
-	22, // 32: mysqlagent.v1.AgentService.EnsureRights:input_type -> mysqlagent.v1.EnsureRightsRequest
-	11, // 33: mysqlagent.v1.AgentService.GetServer:output_type -> mysqlagent.v1.GetServerResponse
-	13, // 34: mysqlagent.v1.AgentService.Observe:output_type -> mysqlagent.v1.ObserveResponse
-	15, // 35: mysqlagent.v1.AgentService.EnsureDatabase:output_type -> mysqlagent.v1.EnsureDatabaseResponse
-	17, // 36: mysqlagent.v1.AgentService.DropDatabase:output_type -> mysqlagent.v1.DropDatabaseResponse
-	19, // 37: mysqlagent.v1.AgentService.EnsureAccount:output_type -> mysqlagent.v1.EnsureAccountResponse
-	21, // 38: mysqlagent.v1.AgentService.DropAccount:output_type -> mysqlagent.v1.DropAccountResponse
-	23, // 39: mysqlagent.v1.AgentService.EnsureRights:output_type -> mysqlagent.v1.EnsureRightsResponse
-	33, // [33:40] is the sub-list for method output_type
-	26, // [26:33] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	9,  // 25: mysqlagent.v1.EnsureRightsResponse.rights:type_name -> mysqlagent.v1.Rights
+	3,  // 26: mysqlagent.v1.Store.backend:type_name -> mysqlagent.v1.Backend
+	26, // 27: mysqlagent.v1.Dump.store:type_name -> mysqlagent.v1.Store
+	4,  // 28: mysqlagent.v1.Job.state:type_name -> mysqlagent.v1.JobState
+	39, // 29: mysqlagent.v1.Manifest.start_time:type_name -> google.protobuf.Timestamp
+	39, // 30: mysqlagent.v1.Manifest.end_time:type_name -> google.protobuf.Timestamp
+	27, // 31: mysqlagent.v1.EnsureBackupRequest.dump:type_name -> mysqlagent.v1.Dump
+	28, // 32: mysqlagent.v1.EnsureBackupResponse.job:type_name -> mysqlagent.v1.Job
+	29, // 33: mysqlagent.v1.EnsureBackupResponse.manifest:type_name -> mysqlagent.v1.Manifest
+	27, // 34: mysqlagent.v1.CancelBackupRequest.dump:type_name -> mysqlagent.v1.Dump
+	27, // 35: mysqlagent.v1.DeleteBackupRequest.dump:type_name -> mysqlagent.v1.Dump
+	27, // 36: mysqlagent.v1.EnsureRestoreRequest.dump:type_name -> mysqlagent.v1.Dump
+	0,  // 37: mysqlagent.v1.EnsureRestoreResponse.changes:type_name -> mysqlagent.v1.Change
+	28, // 38: mysqlagent.v1.EnsureRestoreResponse.job:type_name -> mysqlagent.v1.Job
+	38, // 39: mysqlagent.v1.EnsureRestoreResponse.retry_after:type_name -> google.protobuf.Duration
+	12, // 40: mysqlagent.v1.AgentService.GetServer:input_type -> mysqlagent.v1.GetServerRequest
+	14, // 41: mysqlagent.v1.AgentService.Observe:input_type -> mysqlagent.v1.ObserveRequest
+	16, // 42: mysqlagent.v1.AgentService.EnsureDatabase:input_type -> mysqlagent.v1.EnsureDatabaseRequest
+	18, // 43: mysqlagent.v1.AgentService.DropDatabase:input_type -> mysqlagent.v1.DropDatabaseRequest
+	20, // 44: mysqlagent.v1.AgentService.EnsureAccount:input_type -> mysqlagent.v1.EnsureAccountRequest
+	22, // 45: mysqlagent.v1.AgentService.DropAccount:input_type -> mysqlagent.v1.DropAccountRequest
+	24, // 46: mysqlagent.v1.AgentService.EnsureRights:input_type -> mysqlagent.v1.EnsureRightsRequest
+	30, // 47: mysqlagent.v1.AgentService.EnsureBackup:input_type -> mysqlagent.v1.EnsureBackupRequest
+	32, // 48: mysqlagent.v1.AgentService.CancelBackup:input_type -> mysqlagent.v1.CancelBackupRequest
+	34, // 49: mysqlagent.v1.AgentService.DeleteBackup:input_type -> mysqlagent.v1.DeleteBackupRequest
+	36, // 50: mysqlagent.v1.AgentService.EnsureRestore:input_type -> mysqlagent.v1.EnsureRestoreRequest
+	13, // 51: mysqlagent.v1.AgentService.GetServer:output_type -> mysqlagent.v1.GetServerResponse
+	15, // 52: mysqlagent.v1.AgentService.Observe:output_type -> mysqlagent.v1.ObserveResponse
+	17, // 53: mysqlagent.v1.AgentService.EnsureDatabase:output_type -> mysqlagent.v1.EnsureDatabaseResponse
+	19, // 54: mysqlagent.v1.AgentService.DropDatabase:output_type -> mysqlagent.v1.DropDatabaseResponse
+	21, // 55: mysqlagent.v1.AgentService.EnsureAccount:output_type -> mysqlagent.v1.EnsureAccountResponse
+	23, // 56: mysqlagent.v1.AgentService.DropAccount:output_type -> mysqlagent.v1.DropAccountResponse
+	25, // 57: mysqlagent.v1.AgentService.EnsureRights:output_type -> mysqlagent.v1.EnsureRightsResponse
+	31, // 58: mysqlagent.v1.AgentService.EnsureBackup:output_type -> mysqlagent.v1.EnsureBackupResponse
+	33, // 59: mysqlagent.v1.AgentService.CancelBackup:output_type -> mysqlagent.v1.CancelBackupResponse
+	35, // 60: mysqlagent.v1.AgentService.DeleteBackup:output_type -> mysqlagent.v1.DeleteBackupResponse
+	37, // 61: mysqlagent.v1.AgentService.EnsureRestore:output_type -> mysqlagent.v1.EnsureRestoreResponse
+	51, // [51:62] is the sub-list for method output_type
+	40, // [40:51] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_mysqlagent_v1_agent_proto_init() }
@@ -1660,8 +2651,8 @@ func file_mysqlagent_v1_agent_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_mysqlagent_v1_agent_proto_rawDesc), len(file_mysqlagent_v1_agent_proto_rawDesc)),
-			NumEnums:      3,
-			NumMessages:   21,
+			NumEnums:      5,
+			NumMessages:   33,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -26,6 +26,10 @@ const (
 	AgentService_EnsureAccount_FullMethodName  = "/mysqlagent.v1.AgentService/EnsureAccount"
 	AgentService_DropAccount_FullMethodName    = "/mysqlagent.v1.AgentService/DropAccount"
 	AgentService_EnsureRights_FullMethodName   = "/mysqlagent.v1.AgentService/EnsureRights"
+	AgentService_EnsureBackup_FullMethodName   = "/mysqlagent.v1.AgentService/EnsureBackup"
+	AgentService_CancelBackup_FullMethodName   = "/mysqlagent.v1.AgentService/CancelBackup"
+	AgentService_DeleteBackup_FullMethodName   = "/mysqlagent.v1.AgentService/DeleteBackup"
+	AgentService_EnsureRestore_FullMethodName  = "/mysqlagent.v1.AgentService/EnsureRestore"
 )
 
 // AgentServiceClient is the client API for AgentService service.
@@ -52,6 +56,16 @@ type AgentServiceClient interface {
 	// EnsureRights grants and revokes an account's rights on one database. It ends the account's sessions if
 	// it loses any, and gives NOT_FOUND if rights are required of an account that does not exist.
 	EnsureRights(ctx context.Context, in *EnsureRightsRequest, opts ...grpc.CallOption) (*EnsureRightsResponse, error)
+	// EnsureBackup starts a dump in the background unless this run of the agent knows it, and reports on it.
+	// A dump that the store already holds whole is not taken again.
+	EnsureBackup(ctx context.Context, in *EnsureBackupRequest, opts ...grpc.CallOption) (*EnsureBackupResponse, error)
+	// CancelBackup stops a dump and removes what an unfinished one has left. A whole one stays.
+	CancelBackup(ctx context.Context, in *CancelBackupRequest, opts ...grpc.CallOption) (*CancelBackupResponse, error)
+	// DeleteBackup deletes a dump and its manifest, if they exist and carry this identifier.
+	DeleteBackup(ctx context.Context, in *DeleteBackupRequest, opts ...grpc.CallOption) (*DeleteBackupResponse, error)
+	// EnsureRestore loads a dump in the background, and reports on it. Only the init container of a pod whose
+	// volume holds no data acts on it; that serves no other call, and ends when the load has succeeded.
+	EnsureRestore(ctx context.Context, in *EnsureRestoreRequest, opts ...grpc.CallOption) (*EnsureRestoreResponse, error)
 }
 
 type agentServiceClient struct {
@@ -132,6 +146,46 @@ func (c *agentServiceClient) EnsureRights(ctx context.Context, in *EnsureRightsR
 	return out, nil
 }
 
+func (c *agentServiceClient) EnsureBackup(ctx context.Context, in *EnsureBackupRequest, opts ...grpc.CallOption) (*EnsureBackupResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EnsureBackupResponse)
+	err := c.cc.Invoke(ctx, AgentService_EnsureBackup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *agentServiceClient) CancelBackup(ctx context.Context, in *CancelBackupRequest, opts ...grpc.CallOption) (*CancelBackupResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CancelBackupResponse)
+	err := c.cc.Invoke(ctx, AgentService_CancelBackup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *agentServiceClient) DeleteBackup(ctx context.Context, in *DeleteBackupRequest, opts ...grpc.CallOption) (*DeleteBackupResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteBackupResponse)
+	err := c.cc.Invoke(ctx, AgentService_DeleteBackup_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *agentServiceClient) EnsureRestore(ctx context.Context, in *EnsureRestoreRequest, opts ...grpc.CallOption) (*EnsureRestoreResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EnsureRestoreResponse)
+	err := c.cc.Invoke(ctx, AgentService_EnsureRestore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AgentServiceServer is the server API for AgentService service.
 // All implementations must embed UnimplementedAgentServiceServer
 // for forward compatibility.
@@ -156,6 +210,16 @@ type AgentServiceServer interface {
 	// EnsureRights grants and revokes an account's rights on one database. It ends the account's sessions if
 	// it loses any, and gives NOT_FOUND if rights are required of an account that does not exist.
 	EnsureRights(context.Context, *EnsureRightsRequest) (*EnsureRightsResponse, error)
+	// EnsureBackup starts a dump in the background unless this run of the agent knows it, and reports on it.
+	// A dump that the store already holds whole is not taken again.
+	EnsureBackup(context.Context, *EnsureBackupRequest) (*EnsureBackupResponse, error)
+	// CancelBackup stops a dump and removes what an unfinished one has left. A whole one stays.
+	CancelBackup(context.Context, *CancelBackupRequest) (*CancelBackupResponse, error)
+	// DeleteBackup deletes a dump and its manifest, if they exist and carry this identifier.
+	DeleteBackup(context.Context, *DeleteBackupRequest) (*DeleteBackupResponse, error)
+	// EnsureRestore loads a dump in the background, and reports on it. Only the init container of a pod whose
+	// volume holds no data acts on it; that serves no other call, and ends when the load has succeeded.
+	EnsureRestore(context.Context, *EnsureRestoreRequest) (*EnsureRestoreResponse, error)
 	mustEmbedUnimplementedAgentServiceServer()
 }
 
@@ -186,6 +250,18 @@ func (UnimplementedAgentServiceServer) DropAccount(context.Context, *DropAccount
 }
 func (UnimplementedAgentServiceServer) EnsureRights(context.Context, *EnsureRightsRequest) (*EnsureRightsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EnsureRights not implemented")
+}
+func (UnimplementedAgentServiceServer) EnsureBackup(context.Context, *EnsureBackupRequest) (*EnsureBackupResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EnsureBackup not implemented")
+}
+func (UnimplementedAgentServiceServer) CancelBackup(context.Context, *CancelBackupRequest) (*CancelBackupResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CancelBackup not implemented")
+}
+func (UnimplementedAgentServiceServer) DeleteBackup(context.Context, *DeleteBackupRequest) (*DeleteBackupResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteBackup not implemented")
+}
+func (UnimplementedAgentServiceServer) EnsureRestore(context.Context, *EnsureRestoreRequest) (*EnsureRestoreResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EnsureRestore not implemented")
 }
 func (UnimplementedAgentServiceServer) mustEmbedUnimplementedAgentServiceServer() {}
 func (UnimplementedAgentServiceServer) testEmbeddedByValue()                      {}
@@ -334,6 +410,78 @@ func _AgentService_EnsureRights_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AgentService_EnsureBackup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EnsureBackupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AgentServiceServer).EnsureBackup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AgentService_EnsureBackup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AgentServiceServer).EnsureBackup(ctx, req.(*EnsureBackupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AgentService_CancelBackup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CancelBackupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AgentServiceServer).CancelBackup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AgentService_CancelBackup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AgentServiceServer).CancelBackup(ctx, req.(*CancelBackupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AgentService_DeleteBackup_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteBackupRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AgentServiceServer).DeleteBackup(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AgentService_DeleteBackup_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AgentServiceServer).DeleteBackup(ctx, req.(*DeleteBackupRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AgentService_EnsureRestore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EnsureRestoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AgentServiceServer).EnsureRestore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AgentService_EnsureRestore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AgentServiceServer).EnsureRestore(ctx, req.(*EnsureRestoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AgentService_ServiceDesc is the grpc.ServiceDesc for AgentService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -368,6 +516,22 @@ var AgentService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EnsureRights",
 			Handler:    _AgentService_EnsureRights_Handler,
+		},
+		{
+			MethodName: "EnsureBackup",
+			Handler:    _AgentService_EnsureBackup_Handler,
+		},
+		{
+			MethodName: "CancelBackup",
+			Handler:    _AgentService_CancelBackup_Handler,
+		},
+		{
+			MethodName: "DeleteBackup",
+			Handler:    _AgentService_DeleteBackup_Handler,
+		},
+		{
+			MethodName: "EnsureRestore",
+			Handler:    _AgentService_EnsureRestore_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -19,12 +19,12 @@ import (
 	"github.com/quintet-ops/quintet/test/demo/stage"
 )
 
-// Part applies examples/mysql, writes as the new account, and has that right taken away.
+// Part applies examples/mysql, writes as the new account, has that right taken away, and takes a backup.
 func Part() stage.Part {
 	return stage.Part{
 		Operator: controller.Definition(),
 		Simulated: "the StatefulSet controller and the kubelet. The pod's init containers, mysqld and agent are real, and run as " +
-			"plain processes on a loopback address. There is no exporter and no cluster DNS.",
+			"plain processes on a loopback address, as does the S3 server. There is no exporter and no cluster DNS.",
 		Show: show,
 	}
 }
@@ -66,6 +66,8 @@ func show(s *stage.Stage) {
 	s.Say("The write is refused, and reading still works")
 	_, err = asApp("SELECT * FROM orders")
 	s.Must(err)
+
+	showBackup(s, node)
 
 	s.Export("MYSQL_HOST", server.IP)
 	s.Export("MYSQL_PORT", strconv.Itoa(server.Port))

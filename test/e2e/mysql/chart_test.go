@@ -75,7 +75,6 @@ func TestTheChartInstallsOverTheOlderOperator(t *testing.T) {
 	for _, kind := range []string{"Instance", "Database", "User", "Grant", "Backup"} {
 		fmt.Fprintf(&crds, olderCRD, strings.ToLower(kind), kind)
 	}
-	u.OnExit(func(u *e2e.User) { u.Run("delete", "--ignore-not-found", "crd", "backups.mysql.blaqkube.io") })
 	u.InstallOverOlder(release("x"), crds.String(), olderObjects, func() {
 		entry := `{"type":"available","status":"True","reason":"Succeeded","message":"","lastTransitionTime":"2021-03-01T00:00:00Z"}`
 		history := "[" + entry + "," + entry + "]"

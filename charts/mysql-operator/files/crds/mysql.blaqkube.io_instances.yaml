@@ -974,12 +974,85 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                 type: object
-              backupSchedule:
-                description: 'When to take backups. Not implemented: the Scheduled
-                  condition says so.'
+              agentResources:
+                description: Requests and limits of the agent's container, which also
+                  runs mysqldump. By default it may use 256Mi.
                 properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
+              backupSchedule:
+                description: When to take backups.
+                properties:
+                  compression:
+                    description: How the dumps are compressed. By default they are
+                      not.
+                    enum:
+                    - none
+                    - zstd
+                    type: string
+                  keep:
+                    description: How many good scheduled backups to keep. Older ones
+                      are deleted with their dumps. By default all are kept.
+                    format: int32
+                    minimum: 0
+                    type: integer
                   schedule:
-                    description: A cron expression.
+                    description: A cron expression of five fields, in UTC unless it
+                      starts with CRON_TZ=; or @daily, @every 6h and the like.
                     type: string
                   store:
                     description: The name of a Store.
@@ -1031,11 +1104,10 @@ spec:
                   x-kubernetes-map-type: atomic
                 type: array
               maintenanceSchedule:
-                description: 'When maintenance may happen. Not implemented: the Scheduled
-                  condition says so.'
+                description: When Operations of the mode maintenance may run.
                 properties:
                   duration:
-                    description: Its length in minutes.
+                    description: Its length in minutes; one by default.
                     type: integer
                   schedule:
                     description: A cron expression for its start.
@@ -1109,11 +1181,21 @@ spec:
                     type: object
                 type: object
               restore:
-                description: 'A dump to start from. Restoring is not implemented:
-                  such an Instance starts only on a volume that has data.'
+                description: A dump to start from. It is loaded only while the volume
+                  holds no data, so it can stay in the manifest.
                 properties:
+                  backup:
+                    description: The name of a Backup, in place of location. Its own
+                      Store is used unless store names another.
+                    type: string
                   location:
                     description: The dump's path in that Store.
+                    type: string
+                  sha256:
+                    description: The checksum that the stored object must have. By
+                      default it is the Backup's, or that of the manifest beside the
+                      dump.
+                    pattern: ^([0-9a-fA-F]{64})?$
                     type: string
                   store:
                     description: The name of a Store.
@@ -1291,6 +1373,10 @@ spec:
               image:
                 description: The MySQL image that last ran.
                 type: string
+              lastBackupTime:
+                description: When the last good backup ended.
+                format: date-time
+                type: string
               maintenanceMode:
                 description: Whether a maintenance window is open.
                 type: boolean
@@ -1308,33 +1394,50 @@ spec:
                 description: The reason of the Ready condition.
                 type: string
               schedules:
-                description: The state of the schedules, as the older operator left
-                  it.
+                description: The state of the schedules.
                 properties:
                   backup:
                     description: The entry that takes backups.
                     properties:
                       entryID:
-                        description: Its number; -1 when cancelled.
+                        description: Written by the older operator, and not used.
                         type: integer
+                      nextTime:
+                        description: When it is due next. A time in the past is a
+                          run that waits to be caught up.
+                        format: date-time
+                        type: string
                       schedule:
                         description: Its cron expression.
+                        type: string
+                      since:
+                        description: When this expression came into force.
+                        format: date-time
                         type: string
                     required:
                     - entryID
                     type: object
                   incarnation:
                     default: 00000000-0000-0000-0000-000000000000
-                    description: The run of the operator that registered the entries.
+                    description: Written by the older operator, and not used.
                     type: string
                   maintenance:
                     description: The entry that opens the maintenance window.
                     properties:
                       entryID:
-                        description: Its number; -1 when cancelled.
+                        description: Written by the older operator, and not used.
                         type: integer
+                      nextTime:
+                        description: When it is due next. A time in the past is a
+                          run that waits to be caught up.
+                        format: date-time
+                        type: string
                       schedule:
                         description: Its cron expression.
+                        type: string
+                      since:
+                        description: When this expression came into force.
+                        format: date-time
                         type: string
                     required:
                     - entryID
@@ -1344,13 +1447,22 @@ spec:
                     format: date-time
                     type: string
                   maintenanceOff:
-                    description: The entry that closes it.
+                    description: Written by the older operator, and not used.
                     properties:
                       entryID:
-                        description: Its number; -1 when cancelled.
+                        description: Written by the older operator, and not used.
                         type: integer
+                      nextTime:
+                        description: When it is due next. A time in the past is a
+                          run that waits to be caught up.
+                        format: date-time
+                        type: string
                       schedule:
                         description: Its cron expression.
+                        type: string
+                      since:
+                        description: When this expression came into force.
+                        format: date-time
                         type: string
                     required:
                     - entryID

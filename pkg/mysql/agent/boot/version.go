@@ -2,6 +2,7 @@ package boot
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -69,10 +70,13 @@ func imageVersion(ctx context.Context) (version, error) {
 
 func (p Pod) versionFile() string { return filepath.Join(p.Volume, "mysql-version") }
 
-// checkVersion leaves a volume that has no record to mysqld's own checks.
-func (p Pod) checkVersion(image version) error {
+// checkVersion goes by the record or, on a volume that the older operator made, by the data dictionary.
+func (p Pod) checkVersion(image version, directory string) error {
 	recorded, err := os.ReadFile(p.versionFile())
 	if errors.Is(err, fs.ErrNotExist) {
+		if data, known := dictionaryVersion(directory); known {
+			return checkUpgrade(data, image)
+		}
 		return nil
 	}
 	if err != nil {
@@ -83,6 +87,19 @@ func (p Pod) checkVersion(image version) error {
 		return fmt.Errorf("read %s: %w", p.versionFile(), err)
 	}
 	return checkUpgrade(data, image)
+}
+
+// dictionaryVersion reads the number, such as 80022, that InnoDB keeps at offset 8 of its first page.
+func dictionaryVersion(directory string) (v version, known bool) {
+	file, err := os.Open(filepath.Join(directory, "mysql.ibd"))
+	if err != nil {
+		return v, false
+	}
+	defer file.Close()
+	var header struct{ Checksum, Page, Version uint32 }
+	err = binary.Read(file, binary.BigEndian, &header)
+	number := int(header.Version)
+	return version{number / 10000, number / 100 % 100, number % 100}, err == nil && number >= 80000 && number < 1000000
 }
 
 // RecordVersion notes on the volume which server has opened the data. It is called once the server answers, so

@@ -25,6 +25,9 @@ type InstanceSpec struct {
 	// Requests and limits of the MySQL container.
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+	// Requests and limits of the agent's container, which also runs mysqldump. By default it may use 256Mi.
+	// +optional
+	AgentResources *corev1.ResourceRequirements `json:"agentResources,omitempty"`
 	// The data volume. It outlives the Instance.
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
@@ -37,13 +40,13 @@ type InstanceSpec struct {
 
 	Scheduling `json:",inline"`
 
-	// A dump to start from. Restoring is not implemented: such an Instance starts only on a volume that has data.
+	// A dump to start from. It is loaded only while the volume holds no data, so it can stay in the manifest.
 	// +optional
 	Restore Restore `json:"restore,omitzero"`
-	// When to take backups. Not implemented: the Scheduled condition says so.
+	// When to take backups.
 	// +optional
 	BackupSchedule BackupSchedule `json:"backupSchedule,omitzero"`
-	// When maintenance may happen. Not implemented: the Scheduled condition says so.
+	// When Operations of the mode maintenance may run.
 	// +optional
 	MaintenanceSchedule MaintenanceSchedule `json:"maintenanceSchedule,omitzero"`
 }
@@ -85,7 +88,7 @@ type Scheduling struct {
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 }
 
-// Restore names a dump.
+// Restore names a dump, by a Backup or by a Store and a location.
 type Restore struct {
 	// The name of a Store.
 	// +optional
@@ -93,6 +96,13 @@ type Restore struct {
 	// The dump's path in that Store.
 	// +optional
 	Location string `json:"location,omitempty"`
+	// The name of a Backup, in place of location. Its own Store is used unless store names another.
+	// +optional
+	Backup string `json:"backup,omitempty"`
+	// The checksum that the stored object must have. By default it is the Backup's, or that of the manifest beside the dump.
+	// +optional
+	// +kubebuilder:validation:Pattern=`^([0-9a-fA-F]{64})?$`
+	SHA256 string `json:"sha256,omitempty"`
 }
 
 // BackupSchedule says when and where backups are taken.
@@ -100,9 +110,16 @@ type BackupSchedule struct {
 	// The name of a Store.
 	// +optional
 	Store string `json:"store,omitempty"`
-	// A cron expression.
+	// A cron expression of five fields, in UTC unless it starts with CRON_TZ=; or @daily, @every 6h and the like.
 	// +optional
 	Schedule string `json:"schedule,omitempty"`
+	// How many good scheduled backups to keep. Older ones are deleted with their dumps. By default all are kept.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Keep int32 `json:"keep,omitempty"`
+	// How the dumps are compressed. By default they are not.
+	// +optional
+	Compression Compression `json:"compression,omitempty"`
 }
 
 // MaintenanceSchedule describes a recurring window.
@@ -110,7 +127,7 @@ type MaintenanceSchedule struct {
 	// A cron expression for its start.
 	// +optional
 	Schedule string `json:"schedule,omitempty"`
-	// Its length in minutes.
+	// Its length in minutes; one by default.
 	// +optional
 	Duration int `json:"duration,omitempty"`
 }
@@ -133,14 +150,17 @@ type InstanceStatus struct {
 	Version string `json:"version,omitempty"`
 	// Whether a maintenance window is open.
 	MaintenanceMode bool `json:"maintenanceMode"`
-	// The state of the schedules, as the older operator left it.
+	// When the last good backup ended.
+	// +optional
+	LastBackupTime *metav1.Time `json:"lastBackupTime,omitempty"`
+	// The state of the schedules.
 	// +optional
 	Schedules *Schedules `json:"schedules,omitempty"`
 }
 
 // Schedules is the state of an Instance's schedules.
 type Schedules struct {
-	// The run of the operator that registered the entries.
+	// Written by the older operator, and not used.
 	// +optional
 	// +kubebuilder:default="00000000-0000-0000-0000-000000000000"
 	Incarnation string `json:"incarnation,omitempty"`
@@ -150,7 +170,7 @@ type Schedules struct {
 	// The entry that opens the maintenance window.
 	// +optional
 	Maintenance *ScheduleEntry `json:"maintenance,omitempty"`
-	// The entry that closes it.
+	// Written by the older operator, and not used.
 	// +optional
 	MaintenanceOff *ScheduleEntry `json:"maintenanceOff,omitempty"`
 	// When the open window ends.
@@ -163,8 +183,14 @@ type ScheduleEntry struct {
 	// Its cron expression.
 	// +optional
 	Schedule string `json:"schedule,omitempty"`
-	// Its number; -1 when cancelled.
+	// Written by the older operator, and not used.
 	EntryID int `json:"entryID"`
+	// When this expression came into force.
+	// +optional
+	Since *metav1.Time `json:"since,omitempty"`
+	// When it is due next. A time in the past is a run that waits to be caught up.
+	// +optional
+	NextTime *metav1.Time `json:"nextTime,omitempty"`
 }
 
 // Instance is one MySQL server, with a headless Service of the same name.

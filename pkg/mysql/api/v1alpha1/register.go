@@ -16,7 +16,8 @@ var GroupVersion = schema.GroupVersion{Group: "mysql.blaqkube.io", Version: "v1a
 // AddToScheme registers the kinds.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
-		&Instance{}, &InstanceList{}, &Database{}, &DatabaseList{}, &User{}, &UserList{}, &Grant{}, &GrantList{})
+		&Instance{}, &InstanceList{}, &Database{}, &DatabaseList{}, &User{}, &UserList{}, &Grant{}, &GrantList{},
+		&Store{}, &StoreList{}, &Backup{}, &BackupList{}, &Operation{}, &OperationList{}, &Chat{}, &ChatList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

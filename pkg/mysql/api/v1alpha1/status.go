@@ -8,7 +8,7 @@ const (
 	ConditionAvailable = "available"
 	// ConditionServing tells that an Instance's MySQL accepts connections, even if a change of its spec is held up.
 	ConditionServing = "Serving"
-	// ConditionScheduled is False while an Instance has a schedule that is not acted on.
+	// ConditionScheduled is present while an Instance has a schedule, and False if one is not acted on.
 	ConditionScheduled = "Scheduled"
 )
 
@@ -26,7 +26,39 @@ const (
 	ReasonServiceFailed              = "ServiceFailed"
 	ReasonStorageFailed              = "StorageFailed"
 	ReasonTakeoverPending            = "TakeoverPending"
-	ReasonNotImplemented             = "NotImplemented"
+	ReasonStoreInaccessible          = "StoreInaccessible"
+	ReasonRestoring                  = "Restoring"
+	ReasonRestoreFailed              = "RestoreFailed"
+	// ReasonNotImplemented is in stored objects only.
+	ReasonNotImplemented = "NotImplemented"
+)
+
+// Reasons of the Scheduled condition, beside TakeoverPending.
+const (
+	ReasonScheduled       = "Scheduled"
+	ReasonInvalidSchedule = "InvalidSchedule"
+	ReasonScheduleFailed  = "ScheduleFailed"
+)
+
+// Reasons of a Store.
+const (
+	ReasonCheckSucceeded = "CheckSucceeded"
+	ReasonCheckDeferred  = "CheckDeferred"
+	ReasonCheckFailed    = "CheckFailed"
+)
+
+// Reasons of a Backup, an Operation or a Chat, beside Succeeded and those about the Instance and its agent.
+const (
+	ReasonStoreAccessError     = "StoreAccessError"
+	ReasonStoreNotReady        = "StoreNotReady"
+	ReasonStoreMissingVariable = "StoreMissingVariable"
+	ReasonRunning              = "Running"
+	ReasonFailed               = "Failed"
+	ReasonPruning              = "Pruning"
+	ReasonPending              = "Pending"
+	ReasonRequested            = "Requested"
+	ReasonSlackConnectionError = "SlackConnectionError"
+	ReasonSlackChannelError    = "SlackChannelError"
 )
 
 // Reasons of a Database, User or Grant. An Instance also gives InvalidSpec and those about the agent.

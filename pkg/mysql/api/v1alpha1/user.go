@@ -43,7 +43,7 @@ type UserSpec struct {
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
-// PasswordSource names a key that holds a password. If both are set, the ConfigMap is used.
+// PasswordSource names a key that holds a password or a token. If both are set, the ConfigMap is used.
 type PasswordSource struct {
 	// A key of a ConfigMap.
 	// +optional

@@ -9,3 +9,25 @@
       exp_alerts:
         - exp_labels: {severity: warning, instance_namespace: shop, instance_name: db}
           exp_annotations: {summary: "The certificates of Instance shop/db end within a week. Is it paused?"}
+- name: one Instance's backup is due at the start and never comes
+  input_series:
+    - {series: 'quintet_mysql_backup_due_timestamp_seconds{SERIES,instance_namespace="shop",instance_name="db"}', values: 0x200}
+    - {series: 'quintet_mysql_backup_due_timestamp_seconds{SERIES,instance_namespace="shop",instance_name="slow"}', values: 0x120 86400x80}
+  alert_rule_test:
+    - {alertname: QuintetMySQLBackupOverdue, eval_time: 175m}
+    - alertname: QuintetMySQLBackupOverdue
+      eval_time: 195m
+      exp_alerts:
+        - exp_labels: {severity: warning, instance_namespace: shop, instance_name: db}
+          exp_annotations: {summary: Instance shop/db has no good backup three hours after one was due.}
+- name: of two older servers, one is taken over after ten minutes
+  input_series:
+    - {series: 'quintet_mysql_takeover_pending{SERIES,instance_namespace="shop",instance_name="db"}', values: 1x30}
+    - {series: 'quintet_mysql_takeover_pending{SERIES,instance_namespace="shop",instance_name="new"}', values: 1x10 0x20}
+  alert_rule_test:
+    - {alertname: QuintetMySQLTakeoverPending, eval_time: 10m}
+    - alertname: QuintetMySQLTakeoverPending
+      eval_time: 20m
+      exp_alerts:
+        - exp_labels: {severity: warning, instance_namespace: shop, instance_name: db}
+          exp_annotations: {summary: Backups and account changes of Instance shop/db are suspended until a restart Operation takes it over.}

@@ -1,0 +1,141 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Compression is the format of a stored dump.
+// +kubebuilder:validation:Enum=none;zstd
+type Compression string
+
+// The formats.
+const (
+	CompressionNone Compression = "none"
+	CompressionZstd Compression = "zstd"
+)
+
+// BackupSpec asks for one dump. Edits have no effect once it has begun.
+type BackupSpec struct {
+	// The name of the Store.
+	Store string `json:"store"`
+	// The name of the Instance.
+	Instance string `json:"instance"`
+	// none by default, which gives a .sql object; zstd gives .sql.zst.
+	// +optional
+	Compression Compression `json:"compression,omitempty"`
+}
+
+// BackupDetails describe a dump.
+type BackupDetails struct {
+	// The identifier that is stored with the dump: the Backup's UID.
+	// +optional
+	Identifier string `json:"identifier,omitempty"`
+	// The Instance that is dumped.
+	// +optional
+	Instance string `json:"instance,omitempty"`
+	// The Store that is written to.
+	// +optional
+	Store string `json:"store,omitempty"`
+	// That Store's generation when the dump began.
+	// +optional
+	StoreGeneration int64 `json:"storeGeneration,omitempty"`
+	// Its backend.
+	// +optional
+	Backend Backend `json:"backend,omitempty"`
+	// Its bucket.
+	// +optional
+	Bucket string `json:"bucket,omitempty"`
+	// The dump's path in the bucket.
+	// +optional
+	Location string `json:"location,omitempty"`
+	// When the dump began.
+	// +optional
+	BackupTime *metav1.Time `json:"backupTime,omitempty"`
+	// When it succeeded or failed.
+	// +optional
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// The stored object's bytes; while it runs, about those sent so far.
+	// +optional
+	Size int64 `json:"size,omitempty"`
+	// The stored object's checksum.
+	// +optional
+	SHA256 string `json:"sha256,omitempty"`
+	// The version of the server that was dumped.
+	// +optional
+	ServerVersion string `json:"serverVersion,omitempty"`
+	// The transactions that the dump holds. Empty if it was taken without them, beside a long statement.
+	// +optional
+	GTIDSet string `json:"gtidSet,omitempty"`
+}
+
+// BackupResult is how a Backup has ended.
+type BackupResult string
+
+// The results.
+const (
+	BackupSucceeded BackupResult = "Succeeded"
+	BackupFailed    BackupResult = "Failed"
+	// BackupPruning has succeeded, and its dump is being deleted.
+	BackupPruning BackupResult = "Pruning"
+)
+
+// BackupStatus is the progress and the result of a Backup.
+type BackupStatus struct {
+	Status `json:",inline"`
+
+	// The dump, once it has begun.
+	// +optional
+	Details BackupDetails `json:"details,omitzero"`
+	// Succeeded, Failed or Pruning, once it has ended. It is not run again.
+	// +optional
+	Result BackupResult `json:"result,omitempty"`
+	// Why it failed.
+	// +optional
+	Cause string `json:"cause,omitempty"`
+	// The agent could not write to the Store at all.
+	// +optional
+	StoreCheckFailed bool `json:"storeCheckFailed,omitempty"`
+	// One entry for each run of the agent that has been given this dump.
+	// +optional
+	Attempts []string `json:"attempts,omitempty"`
+	// Since when it cannot go on.
+	// +optional
+	BlockedSince *metav1.Time `json:"blockedSince,omitempty"`
+}
+
+// Backup is one dump of an Instance. Deleting it leaves the dump in its Store.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=mysql
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.ready"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="Instance",type=string,JSONPath=".spec.instance"
+// +kubebuilder:printcolumn:name="Bytes",type=integer,JSONPath=".status.details.size"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message",priority=1
+type Backup struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec BackupSpec `json:"spec,omitzero"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status BackupStatus `json:"status,omitzero"`
+}
+
+// BackupList is a list of Backups.
+// +kubebuilder:object:root=true
+type BackupList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Backup `json:"items"`
+}
+
+// CommonStatus returns the part of the status that all kinds share.
+func (b *Backup) CommonStatus() *Status { return &b.Status.Status }
+
+// StatusConditions returns the conditions.
+func (b *Backup) StatusConditions() *[]metav1.Condition { return &b.Status.Conditions }
+
+// SetObservedGeneration records the generation that the status describes.
+func (b *Backup) SetObservedGeneration(generation int64) { b.Status.ObservedGeneration = generation }

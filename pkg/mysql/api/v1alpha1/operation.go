@@ -1,0 +1,86 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// OperationMode says when an Operation runs.
+// +kubebuilder:validation:Enum=maintenance;immediate
+type OperationMode string
+
+// OperationType says what an Operation does.
+// +kubebuilder:validation:Enum=noop;restart
+type OperationType string
+
+// The modes and types.
+const (
+	OperationModeMaintenance OperationMode = "maintenance"
+	OperationModeImmediate   OperationMode = "immediate"
+
+	OperationTypeNoop    OperationType = "noop"
+	OperationTypeRestart OperationType = "restart"
+)
+
+// OperationSpec asks for something to be done once.
+type OperationSpec struct {
+	// The name of the Instance.
+	// +optional
+	Instance string `json:"instance,omitempty"`
+	// maintenance waits for the Instance's window; immediate does not.
+	// +optional
+	// +kubebuilder:default=maintenance
+	Mode OperationMode `json:"mode,omitempty"`
+	// noop does nothing. restart replaces the pod, with the current agent, and takes over a server of the older operator.
+	// +optional
+	// +kubebuilder:default=noop
+	Type OperationType `json:"type,omitempty"`
+}
+
+// OperationStatus is the progress of an Operation.
+type OperationStatus struct {
+	Status `json:",inline"`
+
+	// When it ended. It is not run again.
+	// +optional
+	EndTime *metav1.Time `json:"endTime,omitempty"`
+	// What was done.
+	// +optional
+	Summary string `json:"summary,omitempty"`
+}
+
+// Operation is one action on an Instance.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=mysql
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=".status.ready"
+// +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=".status.reason"
+// +kubebuilder:printcolumn:name="Instance",type=string,JSONPath=".spec.instance"
+// +kubebuilder:printcolumn:name="Type",type=string,JSONPath=".spec.type"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.message",priority=1
+type Operation struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec OperationSpec `json:"spec,omitzero"`
+	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
+	Status OperationStatus `json:"status,omitzero"`
+}
+
+// OperationList is a list of Operations.
+// +kubebuilder:object:root=true
+type OperationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Operation `json:"items"`
+}
+
+// CommonStatus returns the part of the status that all kinds share.
+func (o *Operation) CommonStatus() *Status { return &o.Status.Status }
+
+// StatusConditions returns the conditions.
+func (o *Operation) StatusConditions() *[]metav1.Condition { return &o.Status.Conditions }
+
+// SetObservedGeneration records the generation that the status describes.
+func (o *Operation) SetObservedGeneration(generation int64) { o.Status.ObservedGeneration = generation }

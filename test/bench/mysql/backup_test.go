@@ -1,0 +1,159 @@
+package mysql_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/mysql/layout"
+	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
+	"github.com/quintet-ops/quintet/pkg/mysql/resources"
+	"github.com/quintet-ops/quintet/pkg/operatortest"
+	"github.com/quintet-ops/quintet/pkg/operatortest/s3test"
+	"github.com/quintet-ops/quintet/test/bench/measure"
+)
+
+const (
+	// rows of 1 KiB each make the database.
+	rows   = 1 << 20
+	rounds = 3
+)
+
+func roomyInstance(name string) *v1alpha1.Instance {
+	instance := mysqltest.SmallInstance(name)
+	for _, option := range []string{"innodb_buffer_pool_size", "loose_innodb_redo_log_capacity"} {
+		instance.Spec.Config[option] = apiextensionsv1.JSON{Raw: []byte(`"256M"`)}
+	}
+	return instance
+}
+
+// BenchmarkBackup times a Backup from its creation to Ready, in turns with mysqldump piped to the same store.
+// It then restores the dump.
+func BenchmarkBackup(b *testing.B) {
+	s := measure.New(b, suite)
+	s3, err := s3test.Start(b.Context())
+	s.Must(err)
+	b.Cleanup(func() { s.Must(s3.Close()) })
+	node, source, store := mysqltest.Play(s.User, nil), roomyInstance("db"), mysqltest.S3Store("archive", s3.Endpoint, "/bench")
+	s.Start()
+	s.Create(source, store)
+	s.WaitReady(source, store)
+	server := node.Server("db")
+	_, err = server.Admin(b.Context(), fmt.Sprint("SET sql_log_bin = 0, cte_max_recursion_depth = ", rows), "CREATE DATABASE big", "CREATE TABLE big.t (id INT PRIMARY KEY, c VARCHAR(1024))",
+		fmt.Sprintf("INSERT INTO big.t WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) SELECT i, HEX(RANDOM_BYTES(512)) FROM n", rows))
+	s.Must(err)
+
+	var piped, backedUp []time.Duration
+	var backup *v1alpha1.Backup
+	peaks := watchPeaks(b, server.PID(resources.AgentContainer))
+	for i := range rounds {
+		piped = append(piped, pipe(s, server, source, s3))
+		backup = &v1alpha1.Backup{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("b", i)}, Spec: v1alpha1.BackupSpec{Store: store.Name, Instance: "db"}}
+		backedUp = append(backedUp, measure.UntilReady(s.User, &v1alpha1.BackupList{}, 1, func() { s.Create(backup) }))
+	}
+	s.ReportLoad()
+	s.Get(backup)
+	b.ReportMetric(float64(backup.Status.Details.Size>>20), "dump-MiB")
+	b.ReportMetric(median(backedUp), "backup-s")
+	b.ReportMetric(median(piped), "pipe-s")
+	b.ReportMetric(100*median(piped)/median(backedUp), "%-of-pipe-speed")
+	report(b, "backup", peaks(), "mysql-agent", "mysqldump")
+
+	restored := roomyInstance("copy")
+	restored.Spec.Restore.Backup = backup.Name
+	start := time.Now()
+	s.Create(restored)
+	s.WaitReason(restored, v1alpha1.ReasonRestoring)
+	peaks = watchPeaks(b, node.Server("copy").PID(resources.PrepareContainer))
+	s.Run("wait", "--for=condition=Ready", "--timeout=20m", "instance/copy")
+	b.ReportMetric(time.Since(start).Seconds(), "restore-s")
+	report(b, "restore", peaks(), "mysql-agent", "mysql")
+	if count, err := node.Server("copy").Admin(b.Context(), "SELECT COUNT(*) FROM big.t"); err != nil || count[0] != strconv.Itoa(rows) {
+		b.Fatalf("the copy has %v rows: %v", count, err)
+	}
+}
+
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
+
+// pipe is the floor: the same dump, sent by Amazon's uploader with its default buffers, and with no checksum.
+func pipe(s *measure.Bench, server *mysqltest.Server, instance *v1alpha1.Instance, s3 *s3test.Server) time.Duration {
+	mysqldump, err := mysqltest.Program(instance.Status.Image, "mysqldump")
+	s.Must(err)
+	password := s.Run("get", "secret", resources.AdminSecretName(instance.Name), `--template={{index .data "`+layout.RootPassword+`" | base64decode}}`)
+	cmd := operatortest.Command(s.B.Context(), mysqldump, "--no-defaults", "--user=root", "--socket="+server.Socket(), "--ssl-mode=DISABLED",
+		"--all-databases", "--single-transaction", "--routines", "--events", "--triggers", "--hex-blob")
+	cmd.Env = []string{"MYSQL_PWD=" + password}
+	text, err := cmd.StdoutPipe()
+	s.Must(err)
+	uploader := transfermanager.New(s3.Client, func(o *transfermanager.Options) {
+		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
+	})
+	start := time.Now()
+	s.Must(cmd.Start())
+	_, err = uploader.UploadObject(s.B.Context(), &transfermanager.UploadObjectInput{Bucket: new(s3test.Bucket), Key: new("piped.sql"), Body: text})
+	s.Must(err)
+	s.Must(cmd.Wait())
+	return time.Since(start)
+}
+
+// watchPeaks follows the peak memory of a process and its children, by program, until the result is asked for.
+func watchPeaks(b *testing.B, pid int) (result func() map[string]float64) {
+	peaks, stop := map[string]float64{}, make(chan struct{})
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for {
+			for _, one := range append(childrenOf(pid), pid) {
+				program, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", one)) // It may just have ended.
+				_, peak, _ := operatortest.Memory(one)
+				name := strings.TrimSpace(string(program))
+				peaks[name] = max(peaks[name], peak)
+			}
+			select {
+			case <-stop:
+				return
+			case <-b.Context().Done():
+				return
+			case <-time.After(500 * time.Millisecond):
+			}
+		}
+	})
+	return func() map[string]float64 {
+		close(stop)
+		watching.Wait()
+		return peaks
+	}
+}
+
+func childrenOf(pid int) (children []int) {
+	files, _ := filepath.Glob("/proc/[0-9]*/status") // The pattern is valid.
+	for _, file := range files {
+		if status, err := os.ReadFile(file); err == nil && strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", pid)) {
+			child, _ := strconv.Atoi(filepath.Base(filepath.Dir(file))) // The pattern admits only numbers.
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+func report(b *testing.B, phase string, peaks map[string]float64, programs ...string) {
+	for _, program := range programs {
+		if peaks[program] == 0 {
+			b.Fatalf("%s was not seen during the %s, only %v", program, phase, peaks)
+		}
+		b.ReportMetric(peaks[program], phase+"-"+program+"-MiB")
+	}
+}
