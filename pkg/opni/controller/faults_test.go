@@ -11,25 +11,34 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operatortest/faults"
+	aiv1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/ai/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/opni/opnitest"
 )
 
 var harness = faults.Harness{Suite: suite, Sample: 1}
 
-// onlyDrain leaves out the services whose writes would only repeat drain's.
-const onlyDrain = "services: {payloadReceiver: {enabled: false}, preprocessing: {enabled: false}, opensearchUpdate: {enabled: false}}"
+// smallCluster leaves out the services whose writes would only repeat drain's.
+func smallCluster() *aiv1beta1.OpniCluster {
+	cluster := opnitest.Cluster()
+	merge(&cluster.Spec, "services: {payloadReceiver: {enabled: false}, preprocessing: {enabled: false}, opensearchUpdate: {enabled: false}}")
+	return cluster
+}
 
 func underFaults(r *faults.Run) *site {
 	r.AddWorld(opnitest.NewNode(r.User))
-	return siteOf(r.User)
+	s := siteOf(r.User)
+	s.cluster = smallCluster()
+	return s
 }
 
 // givenDependencies provides NATS and OpenSearch. Credentials that would be random are supplied, to be compared too.
-func givenDependencies(r *faults.Run) *site {
+func givenDependencies(r *faults.Run, more ...client.Object) *site {
 	s := underFaults(r)
 	s.search = opnitest.ProvideSearch(r.User)
 	r.Observe("search", func() (any, error) { return s.search.Contents(), nil })
-	r.Given(func() { r.Create(natsMaster(), opnitest.Secret("s3", "accessKey", "a", "secretKey", "b"), s.nats) }, s.ready(s.nats))
+	r.Given(func() {
+		r.Create(append(more, natsMaster(), opnitest.Secret("s3", "accessKey", "a", "secretKey", "b"), s.nats)...)
+	}, s.ready(s.nats))
 	return s
 }
 
@@ -91,9 +100,11 @@ func modelLife(r *faults.Run) {
 }
 
 func clusterLife(r *faults.Run) {
-	s, model := givenDependencies(r), opnitest.Model("m")
-	merge(&s.cluster.Spec, onlyDrain)
-	again := s.cluster.DeepCopy()
+	model := opnitest.Model("m")
+	s := givenDependencies(r, model)
+	const external = "s3: {internal: null, external: {endpoint: e, credentials: {name: s3}}}"
+	again := smallCluster()
+	merge(&again.Spec, external)
 	s.send(http.MethodPut, "/opni-metric/_doc/1", `{"value": "precious"}`)
 	r.Invariant(func(faults.Write) error {
 		if !strings.Contains(fmt.Sprint(s.search.Contents().Indices), "precious") {
@@ -101,15 +112,12 @@ func clusterLife(r *faults.Run) {
 		}
 		return nil
 	})
-	r.Given(func() { r.Create(model) })
 	r.Step("create over a squatting index", func() { r.Create(s.cluster) }, s.ready(s.cluster))
 	r.Step("list a model", func() {
 		s.patch(s.cluster, "indices: {retention: 9d}, services: {inference: {pretrainedModels: [{name: m}]}}")
 	}, s.ready(s.cluster))
 	r.Barrier()
-	r.Step("move to an external S3", func() {
-		s.patch(s.cluster, "s3: {internal: null, external: {endpoint: e, credentials: {name: s3}}}")
-	}, s.ready(s.cluster), s.gone(statefulSet(seaweed)))
+	r.Step("move to an external S3", func() { s.patch(s.cluster, external) }, s.ready(s.cluster), s.gone(statefulSet(seaweed)))
 	r.Step("delete the model", func() { r.Delete(model) }, s.gone(deployment("opni-inference-m")))
 	r.Step("delete", func() { r.Delete(s.cluster) }, s.gone(deployment(drain)))
 	r.Barrier()
@@ -143,7 +151,6 @@ func ruleLife(r *faults.Run) {
 		}
 		return err
 	})
-	merge(&s.cluster.Spec, onlyDrain)
 	merge(&s.cluster.Spec, "{s3: {internal: null}, services: {drain: {enabled: false}}}")
 	r.Given(func() { r.Create(prometheusIn(first), prometheusIn(second), s.cluster) }, s.ready(s.cluster))
 	r.Step("monitor", func() { s.patch(s.cluster, monitoredFrom(first)) }, s.ready(s.cluster))
@@ -154,7 +161,6 @@ func ruleLife(r *faults.Run) {
 func takeover(r *faults.Run) {
 	s := underFaults(r)
 	opnitest.ProvideSearch(r.User)
-	merge(&s.cluster.Spec, onlyDrain)
 	s.createOlderInstallation()
 	r.Step("start", func() {}, s.ready(s.nats), s.ready(s.cluster))
 }

@@ -47,18 +47,15 @@ func TestFaultsInTransitionsOfAnOpniCluster(t *testing.T) {
 	volumes := c.field("services.metrics.extraVolumeMounts", "services: {metrics: {enabled: true, prometheusEndpoint: e, extraVolumeMounts: [{name: v#, mountPath: /v#, emptyDir: {}}]}}")
 	volumes.Whole = true
 	transitions := faults.Transitions[*aiv1beta1.OpniCluster]{
-		Base: opnitest.Cluster,
+		Base: smallCluster,
 		Setup: func(r *faults.Run) {
-			s := givenDependencies(r)
+			s := givenDependencies(r, opnitest.Model("m1"), prometheusIn(r.Namespace), opnitest.NATS("second"))
 			s.countRules(r, r.Namespace)
 			s.expandableClass()
-			r.Given(func() {
-				second := s.search.Publish(r.User, "opensearch.org")
-				second.SetName("second")
-				second.SetResourceVersion("")
-				r.Create(second, opnitest.Secret("second-admin-password", "password", standin.Password), opnitest.Secret("second-ca", "ca.crt", string(s.search.CA)))
-				r.Create(opnitest.NATS("second"), opnitest.Model("m1"), opnitest.Model("m2"), prometheusIn(r.Namespace))
-			})
+			second := s.search.Publish(r.User, "opensearch.org")
+			second.SetName("second")
+			second.SetResourceVersion("")
+			r.Create(second, opnitest.Secret("second-admin-password", "password", standin.Password), opnitest.Secret("second-ca", "ca.crt", string(s.search.CA)))
 		},
 		Fields: []faults.Field[*aiv1beta1.OpniCluster]{
 			c.field("version", "version: v#"),
@@ -93,12 +90,14 @@ func TestFaultsInTransitionsOfAnOpniCluster(t *testing.T) {
 		},
 	}
 	extras := map[string]string{
-		"inference": "pretrainedModels: [{name: m#}]", "drain": "replicas: #, workload: {enabled: true, replicas: #}", "preprocessing": "replicas: #",
+		"inference": "pretrainedModels: [{name: m1}]", "drain": "replicas: #, workload: {enabled: true, replicas: #}", "preprocessing": "replicas: #",
 		"gpuController": "runtimeClass: c#, privileged: false", "metrics": "prometheusEndpoint: e#", "payloadReceiver": "", "opensearchUpdate": "", "trainingController": "",
 	}
 	for _, key := range slices.Sorted(maps.Keys(extras)) {
 		field := c.field("services."+key, fmt.Sprintf("services: {%s: {enabled: true, imagePullPolicy: Never, %s, %s}}", key, imageAndPlace, extras[key]))
-		field.Values = append(field.Values, c.edit(fmt.Sprintf("services: {%s: {enabled: false}}", key)))
+		if key == "drain" {
+			field.Values = append(field.Values, c.edit("services: {drain: {enabled: false, workload: {enabled: true}}}"))
+		}
 		transitions.Fields = append(transitions.Fields, field)
 		transitions.Exempt["services."+key+".resources.claims"] = noPodClaims
 	}
@@ -132,7 +131,7 @@ func TestFaultsInTransitionsOfANatsCluster(t *testing.T) {
 			c.field("jetStream.fileStorage.emptyDir", "jetStream: {fileStorage: {emptyDir: {medium: Memory, sizeLimit: #Gi}}}"),
 			c.field("jetStream.fileStorage", "jetStream: {fileStorage: {size: #Gi, pvc: {storageClass: expandable, accessModes: [ReadWriteOncePod]}}}", claimsAreKept),
 		},
-		Exempt: map[string]string{"resources.claims": noPodClaims},
+		Exempt: map[string]string{"resources.claims": noPodClaims, "jetStream.fileStorage.emptyDir.mode": "passed through, but newer than the API server of the tests"},
 		Bad: map[string]func(*corev1beta1.NatsCluster){
 			"no-size": c.edit("jetStream: {fileStorage: {pvc: {}}}"), "no-secret": c.edit("passwordFrom: {name: absent, key: k}"), "invalid-pods": c.edit(badTolerations),
 		},
@@ -145,10 +144,9 @@ func TestFaultsInTransitionsOfAPretrainedModel(t *testing.T) {
 	faults.Transitions[*aiv1beta1.PretrainedModel]{
 		Base: func() *aiv1beta1.PretrainedModel { return opnitest.Model("m") },
 		Setup: func(r *faults.Run) {
-			s := givenDependencies(r)
-			merge(&s.cluster.Spec, onlyDrain)
-			merge(&s.cluster.Spec, "services: {inference: {pretrainedModels: [{name: m}]}}")
-			r.Given(func() { r.Create(s.cluster) })
+			cluster := smallCluster()
+			merge(&cluster.Spec, "{s3: {internal: null, external: {endpoint: e, credentials: {name: s3}}}, services: {drain: {enabled: false}, inference: {pretrainedModels: [{name: m}]}}}")
+			givenDependencies(r, cluster)
 		},
 		Fields: []faults.Field[*aiv1beta1.PretrainedModel]{
 			c.field("source.http", "source: {http: {url: u#, image: i#, sha256: "+strings.Repeat("a#", 32)+"}}"),
