@@ -63,7 +63,7 @@ demo: test-tools build ## The operators on an embedded control plane; KEEP=1 sta
 	@$(GO_BUILD) -o .tools/built/demo ./test/demo
 	@exec .tools/built/demo $(if $(filter-out 0,$(KEEP)),-keep) $(DOMAINS)
 
-# The race detector nearly doubles the time of the operators' own suites, so they meet it in test-full.
+# The operators' own suites take most of the time, so they meet the race detector only in test-full.
 SCENARIOS ?= one
 test: test-tools ## Unit, property and integration tests, and a selection of fault points
 	$(if $(OTHER_PACKAGES),$(GO_TEST_RACE) $(TEST_FLAGS) $(OTHER_PACKAGES))

@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 rm -rf dist
 mkdir dist
 
-for arch in amd64 arm64; do
+for arch in ${ARCHITECTURES:-amd64 arm64}; do
   name=quintet_${VERSION#v}_linux_$arch
   echo "dist/$name.tar.gz"
   mkdir "$scratch/$name"
