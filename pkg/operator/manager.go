@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -34,6 +36,8 @@ import (
 const (
 	firstRetry = 50 * time.Millisecond
 	lastRetry  = 30 * time.Second
+	// gcPercent suits a process whose heap is a long-lived cache, and which mostly waits for the API server.
+	gcPercent = 30
 )
 
 // Main runs the operator until it is signalled, and exits the process on failure.
@@ -52,6 +56,12 @@ func run(d Definition) error {
 	if options.PrintVersion {
 		fmt.Println(d.Name, version.String())
 		return nil
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	if options.PprofAddress == "" {
+		runtime.MemProfileRate = 0
 	}
 	logger := zap.New(zap.UseFlagOptions(&options.Log))
 	log.SetLogger(logger)
