@@ -12,5 +12,7 @@
 {{- define "operator.pod" -}}
 args:
   - --secret-namespaces={{ include "operator.joined" .Values.secretNamespaces }}
-  - --recheck-interval={{ .Values.recheckInterval }}
+  {{- with .Values.recheckInterval }}
+  - --recheck-interval={{ . }}
+  {{- end }}
 {{- end -}}

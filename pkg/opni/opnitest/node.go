@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,8 +49,9 @@ func (n Node) Sync(ctx context.Context) (changed bool, err error) {
 			for i := range *set.Spec.Replicas {
 				claim := &corev1.PersistentVolumeClaim{ObjectMeta: Named(fmt.Sprintf("%s-%s-%d", template.Name, set.Name, i)), Spec: *template.Spec.DeepCopy()}
 				claim.Namespace, claim.Labels = n.Namespace, template.Labels
-				created := n.Client.Create(ctx, claim)
-				changed, err = changed || created == nil, errors.Join(err, client.IgnoreAlreadyExists(created))
+				if apierrors.IsNotFound(n.Client.Get(ctx, client.ObjectKeyFromObject(claim), &corev1.PersistentVolumeClaim{})) {
+					changed, err = true, errors.Join(err, n.Client.Create(ctx, claim))
+				}
 			}
 		}
 	}
