@@ -162,7 +162,6 @@ func TestABackupGivesUpItsGTIDSetBeforeItHoldsUpClients(t *testing.T) {
 		return len(p.admin("SELECT id FROM information_schema.processlist WHERE info LIKE 'FLUSH%'")) > 0
 	}, "the wait for the lock")
 	p.admin("SET lock_wait_timeout = 60", "SELECT COUNT(*) FROM mysql.user", "CREATE TABLE shop.meanwhile (c INT)")
-	time.Sleep(5 * time.Second)
 	p.eventually(func() bool {
 		return len(p.admin("SELECT id FROM information_schema.processlist WHERE info NOT LIKE 'FLUSH%' AND state LIKE 'Waiting for%'")) > 0
 	}, "the second try")

@@ -45,7 +45,8 @@ type timedSite struct {
 }
 
 func newTimedSite(t *testing.T, args ...string) timedSite {
-	s := timedSite{clock: clocktesting.NewFakePassiveClock(time.Now()), launch: quiet(args...)}
+	// It starts in the past, because the agent would refuse a certificate from the future.
+	s := timedSite{clock: clocktesting.NewFakePassiveClock(time.Now().AddDate(0, 0, -7)), launch: quiet(args...)}
 	s.launch.Clock = s.clock
 	s.site = newSite(t, s.launch, warm)
 	return s

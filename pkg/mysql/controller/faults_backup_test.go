@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -12,10 +13,12 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/mysql/agentclient"
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
@@ -27,7 +30,7 @@ import (
 
 func TestFaultsOfABackup(t *testing.T)   { play(t, "life", backupLife) }
 func TestFaultsOfASchedule(t *testing.T) { play(t, "pruning", pruning) }
-func TestFaultsOfARestore(t *testing.T)  { play(t, "retry", restoreAndRecreate) }
+func TestFaultsOfARestore(t *testing.T)  { play(t, "corrected", correctedRestore) }
 func TestFaultsOfARestart(t *testing.T)  { play(t, "reported", reportedRestart) }
 func TestFaultsOfATakeover(t *testing.T) { play(t, "restart", takeover) }
 
@@ -58,7 +61,7 @@ func (j jobs) Sync(ctx context.Context) (bool, error) {
 func (j jobs) busy(ctx context.Context, agent pb.AgentServiceClient) bool {
 	restore, _ := agent.EnsureRestore(ctx, &pb.EnsureRestoreRequest{DryRun: true}) // An agent that is down is not busy.
 	return restore.GetJob().GetState() == pb.JobState_JOB_STATE_RUNNING || slices.ContainsFunc(j.backups(), func(b v1alpha1.Backup) bool {
-		backup, _ := agent.EnsureBackup(ctx, &pb.EnsureBackupRequest{Dump: &pb.Dump{Id: string(b.UID), Location: b.Status.Details.Location}, DryRun: true})
+		backup, _ := agent.EnsureBackup(ctx, &pb.EnsureBackupRequest{Dump: &pb.Dump{Id: string(b.UID), Location: cmp.Or(b.Status.Details.Location, "-")}, DryRun: true})
 		return backup.GetJob().GetState() == pb.JobState_JOB_STATE_RUNNING
 	})
 }
@@ -73,6 +76,8 @@ func (s *site) backups() []v1alpha1.Backup {
 func archiving(r *faults.Run, pool *mysqltest.Pool) (*site, *s3test.Folder) {
 	s, folder := underFaultsWith(r, pool), s3.Folder(r.T)
 	r.AddWorld(jobs{s})
+	// A certificate renewed by a clock that is ahead would not be valid yet.
+	r.Launch.Args = append(r.Launch.Args, "--certificate-lifetime=240h")
 	// These depend on the server's history, the time and the run's folder, and may agree between two runs by chance.
 	r.Ignore(`^Backup/.*\.status\.details\.(size|sha256|gtidSet)$`)
 	r.Invariant(func(faults.Write) error {
@@ -156,20 +161,19 @@ func pruning(r *faults.Run) {
 	})
 }
 
-func restoreAndRecreate(r *faults.Run) {
+func correctedRestore(r *faults.Run) {
 	s, folder := archiving(r, nil)
-	r.Launch.Args = append(r.Launch.Args, "--certificate-lifetime=24h")
-	instance := restoring(v1alpha1.Restore{Store: "archive", Location: folder.Prefix + "/dump.tar"})
-	r.Step("create with a bad location", func() { r.Create(newStore(folder), instance) }, s.says(newInstance(), v1alpha1.ReasonRestoreFailed))
-	r.Step("correct it", func() {
-		r.Edit(instance, func() { instance.Spec.Restore.Location = folder.Put("dump.sql", []byte("CREATE DATABASE dumped;")) })
+	instance := restoring(v1alpha1.Restore{Store: "archive", Location: folder.Prefix + "/typo.sql"})
+	r.Given(func() { r.Create(newStore(folder), instance) }, s.says(instance, v1alpha1.ReasonRestoreFailed))
+	r.Step("correct the location", func() {
+		location := folder.Put("dump.sql", []byte("CREATE DATABASE dumped;"))
+		r.Edit(instance, func() { instance.Spec.Restore.Location = location })
 	}, s.instanceIsReady, s.hasDatabases("dumped"))
 	r.Barrier()
-	r.Step("write, and delete the Instance", func() {
+	r.Step("write, and lose the status", func() {
 		s.admin("CREATE DATABASE kept")
-		r.Delete(instance)
-	})
-	r.Step("recreate", func() { r.Create(restoring(instance.Spec.Restore)) }, s.instanceIsReady, s.hasDatabases("dumped", "kept"))
+		r.EditStatus(instance, func() { instance.Status = v1alpha1.InstanceStatus{} })
+	}, s.instanceIsReady, s.hasDatabases("dumped", "kept"))
 }
 
 // restartsOnce fails if the Instance has more than one pod after the present one.
@@ -213,11 +217,16 @@ func takeover(r *faults.Run) {
 	s.restartsOnce(r)
 	instance, operation := newInstance(), newOperation("takeover", v1alpha1.OperationTypeRestart)
 	r.Invariant(func(faults.Write) error {
-		if image := r.Run("get", "statefulset", "db", "--output=jsonpath={.spec.template.spec.containers[?(@.name=='mysql')].image}"); image != resources.OlderImage {
-			return errors.New("the image has become " + image)
+		if set := (&appsv1.StatefulSet{ObjectMeta: named("db")}); r.TryGet(set) == nil && resources.MySQLImage(set) != resources.OlderImage {
+			return errors.New("the image has become " + resources.MySQLImage(set))
 		}
 		return nil
 	})
-	r.Step("inherit", func() { s.layOutAsOlder(instance, corev1.ConditionTrue) }, s.says(instance, v1alpha1.ReasonTakeoverPending))
+	r.Step("inherit", func() {
+		// The pause stands for the time before this operator was installed.
+		instance.Annotations = map[string]string{lifecycle.PausedAnnotation: "true"}
+		s.layOutAsOlder(instance, corev1.ConditionTrue)
+		r.Edit(instance, func() { instance.Annotations = nil })
+	}, s.says(instance, v1alpha1.ReasonTakeoverPending))
 	r.Step("restart", func() { r.Create(operation) }, s.says(operation, good), s.instanceIsReady)
 }

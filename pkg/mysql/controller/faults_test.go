@@ -31,7 +31,8 @@ func underFaultsWith(r *faults.Run, pool *mysqltest.Pool) *site {
 	r.AddWorld(s.node)
 	r.Ignore(`^Pod/db-0\.status\.podIP`) // It is that of whichever server the pool had.
 	r.Observe("mysql", func() (any, error) {
-		if s.server() == nil {
+		// Without a pool, no server runs before its time.
+		if s.server() == nil || pool == nil && s.instanceIsReady() != nil {
 			return nil, nil
 		}
 		return s.server().Content(r.T.Context())

@@ -36,9 +36,9 @@ func (c grants) controller() operator.Controller {
 
 func (c grants) onInstance(ctx context.Context, instance client.Object) []reconcile.Request {
 	key := client.ObjectKeyFromObject(instance)
-	requests := requestsFor(ctx, c.index.grantsByInstance, key)
-	for _, user := range requestsFor(ctx, c.index.usersByInstance, key) {
-		requests = append(requests, requestsFor(ctx, c.index.grantsByUser, user.NamespacedName)...)
+	requests := c.index.grantsByInstance.Requests(ctx, key)
+	for _, user := range c.index.usersByInstance.Requests(ctx, key) {
+		requests = append(requests, c.index.grantsByUser.Requests(ctx, user.NamespacedName)...)
 	}
 	return requests
 }

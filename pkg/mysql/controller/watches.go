@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -96,7 +95,7 @@ func wakeNamed[T client.Object](names func(T) []string) handler.EventHandler {
 // wakeReferrers wakes the resources that name what the changed object leads to.
 func wakeReferrers[T, R client.Object](reference *lifecycle.Reference[R], keys func(T) []client.ObjectKey) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return requestsFor(ctx, reference, keys(obj.(T))...)
+		return reference.Requests(ctx, keys(obj.(T))...)
 	})
 }
 
@@ -104,20 +103,6 @@ func wakeReferrers[T, R client.Object](reference *lifecycle.Reference[R], keys f
 func (c *claims[T]) wakeRivals() handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, changed client.Object) []reconcile.Request {
 		keys := []client.ObjectKey{c.targetOf(changed.(T)).key(changed.GetNamespace()), recordOf(changed).key(changed.GetNamespace())}
-		return slices.DeleteFunc(requestsFor(ctx, c.Reference, keys...), func(r reconcile.Request) bool { return r.Name == changed.GetName() })
+		return slices.DeleteFunc(c.Requests(ctx, keys...), func(r reconcile.Request) bool { return r.Name == changed.GetName() })
 	})
-}
-
-func requestsFor[T client.Object](ctx context.Context, reference *lifecycle.Reference[T], targets ...client.ObjectKey) []reconcile.Request {
-	var requests []reconcile.Request
-	for _, key := range targets {
-		referrers, err := reference.Referrers(ctx, key)
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Cannot wake the referrers", "target", key)
-		}
-		for _, referrer := range referrers {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(referrer)})
-		}
-	}
-	return requests
 }

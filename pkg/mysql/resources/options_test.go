@@ -2,7 +2,6 @@ package resources
 
 import (
 	"encoding/json"
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"pgregory.net/rapid"
+
+	"github.com/quintet-ops/quintet/pkg/internal/proptest"
 	"sigs.k8s.io/yaml"
 )
 
@@ -60,8 +61,7 @@ func TestOptionsThatCannotWorkAreRefusedByName(t *testing.T) {
 }
 
 func TestAnyValueStaysOneArgument(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	proptest.Check(t, func(t *rapid.T) {
 		value := rapid.StringOf(rapid.RuneFrom([]rune("$()\n\\\"' =-aé"))).Draw(t, "value")
 		raw, err := json.Marshal(value)
 		require.NoError(t, err)

@@ -84,8 +84,10 @@ func checkCredentials(s *pb.Store) error {
 	case s.GetPodIdentity() && s.GetBackend() == pb.Backend_BACKEND_GCS && s.GetEndpoint() != "":
 		return errors.New("spec.podIdentity cannot go with spec.endpoint on gcp, which would be sent the pod's token")
 	case text == "":
-	case json.Unmarshal([]byte(text), &account) != nil:
+	case !strings.Contains(text, "{"):
 		return fmt.Errorf("spec.envs: %s must hold a service account's JSON itself, not a file's path", googleCredentials)
+	case json.Unmarshal([]byte(text), &account) != nil:
+		return fmt.Errorf("spec.envs: %s is not valid JSON; give the key file just as Google made it", googleCredentials)
 	case account.Type != "service_account":
 		return fmt.Errorf("spec.envs: %s has the type %.40q, and only service_account is accepted; see spec.podIdentity", googleCredentials, account.Type)
 	}

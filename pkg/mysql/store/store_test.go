@@ -139,6 +139,7 @@ func TestASpecThatBorrowsOrCannotWorkIsRefused(t *testing.T) {
 		"not a file's path":                      {gcp, envs{"GOOGLE_APPLICATION_CREDENTIALS": "/var/run/key.json"}},
 		`"external_account"`:                     {gcp, envs{"GOOGLE_APPLICATION_CREDENTIALS": `{"type": "external_account"}`}},
 		"AWS_WEB_IDENTITY_TOKEN_FILE is refused": {s3, envs{"AWS_WEB_IDENTITY_TOKEN_FILE": "/var/run/token"}},
+		"not valid JSON":                         {gcp, envs{"GOOGLE_APPLICATION_CREDENTIALS": `{"type": "service_account",}`}},
 		"needs both":                             {s3, envs{"AWS_ACCESS_KEY_ID": "a"}},
 		"either spec.podIdentity":                {v1alpha1.StoreSpec{Bucket: "b", PodIdentity: true}, envs{"AWS_ACCESS_KEY_ID": "a", "AWS_SECRET_ACCESS_KEY": "s"}},
 		"the pod's token":                        {v1alpha1.StoreSpec{Bucket: "b", Backend: v1alpha1.BackendGCP, PodIdentity: true, Endpoint: "https://example.com"}, nil},

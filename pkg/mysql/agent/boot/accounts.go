@@ -44,7 +44,7 @@ func (p Pod) writeInitFile(inherited bool) (string, error) {
 		statements = append(statements, closeInheritedAccounts()...)
 	}
 	path := filepath.Join(p.State, "init.sql")
-	return path, replaceFile(path, 0o600, writing(strings.Join(statements, ";\n")+";\n"))
+	return path, replaceFile(path, 0o600, strings.Join(statements, ";\n")+";\n")
 }
 
 func resetAccount(user, password string, maxConnections int) []string {

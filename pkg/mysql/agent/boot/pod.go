@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/quintet-ops/quintet/pkg/atomicfile"
 	"github.com/quintet-ops/quintet/pkg/mysql/layout"
 )
 
@@ -63,52 +64,15 @@ func (p Pod) Given(name string) (string, error) {
 
 // Give records that the server has this content of a secret.
 func (p Pod) Give(name, content string) error {
-	return replaceFile(filepath.Join(p.State, name), 0o600, writing(content))
+	return replaceFile(filepath.Join(p.State, name), 0o600, content)
 }
 
 // Install copies the running binary into dir, so that containers of the MySQL image can run it.
-func Install(dir string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	source, err := os.Open(self)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	return replaceFile(filepath.Join(dir, "mysql-agent"), 0o755, func(w io.Writer) error {
-		_, err := io.Copy(w, source)
-		return err
-	})
-}
+func Install(dir string) error { return atomicfile.CopySelf(filepath.Join(dir, "mysql-agent")) }
 
-func writing(content string) func(io.Writer) error {
-	return func(w io.Writer) error {
+func replaceFile(path string, mode os.FileMode, content string) error {
+	return atomicfile.Replace(path, mode, func(w io.Writer) error {
 		_, err := io.WriteString(w, content)
 		return err
-	}
-}
-
-// replaceFile leaves the old content or the new one, whenever it is interrupted.
-func replaceFile(path string, mode os.FileMode, write func(io.Writer) error) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path))
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(write(file), file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return renameDurably(file.Name(), path)
-}
-
-func renameDurably(from, to string) error {
-	if err := os.Rename(from, to); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(to))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	})
 }

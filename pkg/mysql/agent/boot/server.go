@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/quintet-ops/quintet/pkg/atomicfile"
 	"github.com/quintet-ops/quintet/pkg/mysql/layout"
 )
 
@@ -63,7 +64,7 @@ func (p Pod) adopt(directory string, image version) error {
 	if err := p.RecordVersion(image.String()); err != nil {
 		return err
 	}
-	return renameDurably(directory, p.dataDirectory())
+	return atomicfile.Rename(directory, p.dataDirectory())
 }
 
 // Launch replaces this process with mysqld. It returns only with an error.

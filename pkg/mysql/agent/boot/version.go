@@ -113,5 +113,5 @@ func (p Pod) RecordVersion(text string) error {
 	if recorded, _ := os.ReadFile(p.versionFile()); string(recorded) == content {
 		return nil
 	}
-	return replaceFile(p.versionFile(), 0o660, writing(content))
+	return replaceFile(p.versionFile(), 0o660, content)
 }
