@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: e2e.sh check | run [go test flags]   Called by make e2e, which sets VERSION, REGISTRY and DOMAINS.
+# Usage: e2e.sh check | run [go test flags]   Called by make e2e, which sets VERSION, REGISTRY, DOMAINS and BASE_TAGS.
 set -euo pipefail
 shopt -s nullglob
 cd "$(dirname "$0")/.."
@@ -22,7 +22,7 @@ for domain in $DOMAINS; do
   packages+=("./test/e2e/$domain/...")
 done
 hack/images.sh build "${images[@]}"
-go_test=(go test -tags e2e -count=1 -p=1 -parallel=4 -timeout=30m -v "$@")
+go_test=(go test -tags "$BASE_TAGS,e2e" -count=1 -p=1 -parallel=4 -timeout=30m -v "$@")
 
 if [ -n "${E2E_KUBECONFIG:-}" ]; then
   hack/images.sh push "${images[@]}"
@@ -34,6 +34,8 @@ if ! hack/node/cluster.sh running; then
   hack/node/cluster.sh up
 fi
 hack/images.sh load "${images[@]}"
+# The operators side by side. That test stops the API server, so it is for the local node alone.
+[ "${#packages[@]}" -lt 2 ] || packages+=(./test/e2e/suite)
 # Only the test binaries join the node's network, which has no way out to a module proxy.
 if ! E2E_KUBECONFIG=$PWD/.cluster/kubeconfig "${go_test[@]}" -exec "'$PWD/hack/node/cluster.sh' exec" "${packages[@]}"; then
   mkdir -p artifacts/node

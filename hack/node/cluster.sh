@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: cluster.sh check | up | down | running | exec COMMAND... | ctr ARGUMENT...
+# Usage: cluster.sh check | up | down | running | outage SECONDS | exec COMMAND... | ctr ARGUMENT...
 # A real one-node cluster in namespaces of its own, with no route out. Its state is in .cluster.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -88,7 +88,7 @@ up() {
     down
     "$root/hack/install-tools.sh" kubernetes etcd coredns
     install -d -m 700 "$state" "$state/log"
-    (cd "$root" && CGO_ENABLED=0 go build -trimpath -o "$state/storage" ./hack/node/storage)
+    (cd "$root" && CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o "$state/storage" ./hack/node/storage)
     REGISTRY=localhost/quintet "$root/hack/images.sh" build test/e2e/images/pause
     echo "Starting the node"
     start
@@ -121,12 +121,21 @@ down() {
   rm -rf --one-file-system "$state"
 }
 
+# Kills the API server and keeps it down. Its PID is one of the node's own namespace.
+outage() {
+  trap 'rm -f "$state/hold-kube-apiserver"' EXIT
+  touch "$state/hold-kube-apiserver"
+  (enter --pid -- busybox kill -KILL "$(cat "$state/pid-kube-apiserver")")
+  sleep "$1"
+}
+
 action=${1:-}
 shift || true
 case $action in
   check | up | down) "$action" ;;
+  outage) outage "${1:?how many seconds?}" ;;
   running) node_pid >/dev/null ;;
   exec) KUBECONFIG=$state/kubeconfig PATH=$root/.tools/helm/bin:$PATH enter --net -- "$@" ;;
   ctr) enter --mount -- ctr --namespace k8s.io "$@" ;;
-  *) fail "Usage: $0 check | up | down | running | exec COMMAND... | ctr ARGUMENT..." ;;
+  *) fail "Usage: $0 check | up | down | running | outage SECONDS | exec COMMAND... | ctr ARGUMENT..." ;;
 esac

@@ -87,9 +87,16 @@ write_credentials() {
   kubectl config use-context quintet
 }
 
-# Keeps a program running, as an init system would.
+# Keeps a program running, as an init system would, except while the file hold-<program> exists.
 supervise() {
-  while :; do "$@" || sleep 1; done >>"log/$(basename "$1")" 2>&1 &
+  local name
+  name=$(basename "$1")
+  while :; do
+    while [ -e "hold-$name" ]; do sleep 0.2; done
+    "$@" &
+    echo $! >"pid-$name"
+    wait $! || sleep 1
+  done >>"log/$name" 2>&1 &
 }
 
 mount_private_directories

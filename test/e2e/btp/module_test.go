@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,6 +24,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/btp/controller"
 	"github.com/quintet-ops/quintet/pkg/btp/resources"
 	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/btp"
 )
 
 const olderCRD = `
@@ -65,27 +65,11 @@ type module struct {
 	settings *corev1.ConfigMap
 }
 
-// newModule mounts the test chart as a disconnected cluster would, and puts the namespace under its webhooks.
+// newModule puts the namespace under the test chart's webhooks.
 func newModule(t *testing.T) *module {
 	m := &module{User: e2e.NewUser(t, controller.Definition(), ""), resource: btptest.Resource(), settings: btptest.Settings()}
-	m.release = e2e.Release{Chart: "btp-operator", Name: "btp", Values: []string{
-		"moduleNamespace=" + m.Namespace, "vendorChart.configMap=chart", "extraArgs={--chart-repository=}", "operandImage=" + e2e.Image("btp-test-operand"),
-	}}
-	installed, err := btptest.ModuleObjects(t.Context(), m.Client)
-	require.NoError(t, err)
-	require.Empty(t, installed, "the tests need a cluster without the module, which they would delete")
-	class := &schedulingv1.PriorityClass{ObjectMeta: btptest.Named("btp-manager-kyma-priority")}
-	hadClass := m.TryGet(class) == nil
-	m.OnExit(func(u *e2e.User) {
-		btptest.Sweep(u.User)
-		if !hadClass {
-			u.Must(client.IgnoreNotFound(u.Client.Delete(u.T.Context(), class)))
-		}
-	})
 	m.settings.Data = map[string]string{"RsaKeyBits": "2048", "CaCertificateExpiration": "1000h", "CaRotationOverlap": "25s"}
-	m.Create(btptest.RequiredSecret(), m.settings, &corev1.ConfigMap{
-		ObjectMeta: btptest.Named("chart"), BinaryData: map[string][]byte{"chart.tgz": btptest.Archive(t, btptest.NewVersion)},
-	})
+	m.release = btp.Prepare(m.User, m.settings)
 	namespace := &corev1.Namespace{ObjectMeta: btptest.Named(m.Namespace)}
 	m.Edit(namespace, func() { namespace.Labels[btptest.WebhooksLabel] = "true" })
 	return m

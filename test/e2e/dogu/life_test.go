@@ -10,17 +10,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v2 "github.com/quintet-ops/quintet/pkg/dogu/api/v2"
 	"github.com/quintet-ops/quintet/pkg/dogu/controller"
 	"github.com/quintet-ops/quintet/pkg/dogu/dogutest"
 	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/dogu"
 )
-
-var release = e2e.Release{Chart: "dogu-operator", Name: "x", Values: []string{
-	"additionalImages.chownInitImage=" + e2e.Image("busybox"),
-	"leaderElection.leaseDuration=8s", "leaderElection.renewDeadline=6s", "leaderElection.retryPeriod=1s",
-}}
 
 // The early CRD has v1 alone, and its objects must outlast the migration.
 const (
@@ -61,12 +58,12 @@ type life struct {
 }
 
 func TestTheLifeOfAnEcosystem(t *testing.T) {
-	l := life{User: e2e.NewUser(t, controller.Definition(), ""), t: t, db: database("").Resource(), wiki: wiki().Resource()}
+	l := life{User: e2e.NewUser(t, controller.Definition(), ""), t: t, db: dogu.Database("").Resource(), wiki: dogu.Wiki().Resource()}
 	// Dogus run as root, and the registries on the node's network.
 	l.Enforce("privileged")
-	startRegistries(t, l.User, database("1.0.0-1"), database("2.0.0-1"), wiki())
+	dogu.StartRegistries(t, l.User, dogu.Database("1.0.0-1"), dogu.Database("2.0.0-1"), dogu.Wiki())
 	l.Create(dogutest.Supplied()[0])
-	l.InstallOverOlder(release, earlyCRD, earlyDogus, nil)
+	l.InstallOverOlder(dogu.Release, earlyCRD, earlyDogus, nil)
 
 	l.WaitReady(l.db, l.wiki)
 	l.eventuallyPrints("wiki", "cat /tmp/login", "wiki may rw\n")
@@ -91,7 +88,7 @@ func (l life) eventuallyPrints(dogu, command, want string) {
 
 func (l life) upgradeWhileTheOperatorIsKilled() {
 	l.eventuallyPrints("db", "echo rows >/data/table; cat /data/table", "rows\n")
-	kill := l.PrepareKill(&l.OperatorPods(release)[0])
+	kill := l.PrepareKill(&l.OperatorPods(dogu.Release)[0])
 	l.Edit(l.db, func() { l.db.Spec.Version = "2.0.0-1" })
 	l.eventuallyPrints("db", "test -e /data/interrupted && echo yes", "yes\n")
 	kill()
@@ -114,7 +111,7 @@ func (l life) stopSupportAndRestart() {
 	l.WaitReason(l.db, v2.ReasonSucceeded)
 
 	before := pods()[0].UID
-	restart := &v2.DoguRestart{ObjectMeta: named("again"), Spec: v2.DoguRestartSpec{DoguName: "db"}}
+	restart := &v2.DoguRestart{ObjectMeta: metav1.ObjectMeta{Name: "again"}, Spec: v2.DoguRestartSpec{DoguName: "db"}}
 	l.Create(restart)
 	l.WaitReady(restart, l.db)
 	require.NotEqual(l.t, before, pods()[0].UID)
@@ -127,7 +124,7 @@ func (l life) stopSupportAndRestart() {
 
 // A witness holds the producer's volume, to read afterwards what was done in it.
 func (l life) deleteBoth() {
-	witness := &corev1.Pod{ObjectMeta: named("witness"), Spec: corev1.PodSpec{
+	witness := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "witness"}, Spec: corev1.PodSpec{
 		TerminationGracePeriodSeconds: new(int64(1)),
 		Containers:                    []corev1.Container{{Name: "witness", Image: e2e.Image("busybox"), VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/volume"}}}},
 		Volumes:                       []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "db"}}}},
@@ -140,5 +137,5 @@ func (l life) deleteBoth() {
 	require.NoError(l.t, err)
 	require.Equal(l.t, "removed rw wiki\n0\n", log)
 	l.Delete(witness)
-	l.WaitGone(&corev1.PersistentVolumeClaim{ObjectMeta: named("db")})
+	l.WaitGone(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: "db"}})
 }

@@ -1,6 +1,7 @@
 //go:build e2e
 
-package dogu_test
+// Package dogu sets up dogus that really run, for the tests on a node.
+package dogu
 
 import (
 	"fmt"
@@ -20,9 +21,15 @@ import (
 	"github.com/quintet-ops/quintet/test/e2e"
 )
 
-// database keeps each account as a file whose name is the password, and serves its volume over HTTP.
+// Release is the chart with a short lease.
+var Release = e2e.Release{Chart: "dogu-operator", Name: "x", Values: []string{
+	"additionalImages.chownInitImage=" + e2e.Image("busybox"),
+	"leaderElection.leaseDuration=8s", "leaderElection.renewDeadline=6s", "leaderElection.retryPeriod=1s",
+}}
+
+// Database keeps each account as a file whose name is the password, and serves its volume over HTTP.
 // Like a real dogu, a version that finds older data does not start until post-upgrade has run.
-func database(version string) dogutest.Dogu {
+func Database(version string) dogutest.Dogu {
 	d := dogutest.Database(version)
 	d.Descriptor = strings.NewReplacer(`"localConfig"`, `"settings"`, `, {"Type": "state"}`, "").Replace(d.Descriptor)
 	d.Files = map[string]string{
@@ -39,8 +46,8 @@ func database(version string) dogutest.Dogu {
 	return d
 }
 
-// wiki logs in to the database with the password from its mounted configuration.
-func wiki() dogutest.Dogu {
+// Wiki logs in to the database with the password from its mounted configuration.
+func Wiki() dogutest.Dogu {
 	d := dogutest.Wiki("1.0.0-1")
 	d.Descriptor += `, "HealthChecks": [{"Type": "state"}]`
 	d.Files["/bin/doguctl"] = script(`echo ready`)
@@ -54,9 +61,9 @@ func script(body string) string { return "#!/bin/sh\ntrap 'exit 0' TERM\n" + bod
 
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
 
-// startRegistries runs both registries on the node's own network, where the container runtime may pull from
+// StartRegistries runs both registries on the node's own network, where the container runtime may pull from
 // localhost without TLS. The operator gets there through its proxy setting. So this needs a cluster of one node.
-func startRegistries(t *testing.T, u *e2e.User, dogus ...dogutest.Dogu) {
+func StartRegistries(t *testing.T, u *e2e.User, dogus ...dogutest.Dogu) {
 	port := rand.IntnRange(20000, 30000)
 	host := fmt.Sprint("localhost:", port)
 	pod := &corev1.Pod{ObjectMeta: named("registries"), Spec: corev1.PodSpec{
