@@ -2,6 +2,7 @@ package measure
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -24,31 +25,14 @@ func (x *Bench) Rest(reads ...string) {
 	x.Args = append(x.Args, "--leader-elect", "--leader-elect-namespace="+x.Namespace)
 	x.Start()
 	x.Settle()
-	// The API server counts the writes, because only it tells a lease from the rest.
-	writes := func() (all, leases, outside float64) {
-		server, err := metrics.Parse(strings.NewReader(x.Run("get", "--raw=/metrics")))
-		x.Must(err)
-		for _, verb := range []string{"POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"} {
-			all += server.Sum("apiserver_request_total", "verb="+verb, "dry_run=")
-			leases += server.Sum("apiserver_request_total", "verb="+verb, "dry_run=", "resource=leases")
-		}
-		scrape := x.Scrape()
-		outside = scrape.Sum("quintet_outside_call_duration_seconds")
-		for _, operation := range reads {
-			outside -= scrape.Sum("quintet_outside_call_duration_seconds", "operation="+operation)
-		}
-		return all, leases, outside
-	}
-	before := x.Counts()
-	allBefore, leasesBefore, outsideBefore := writes()
+	before, wroteBefore := x.Counts(), x.writes(reads)
 	time.Sleep(restTime)
-	all, leases, outside := writes()
-	after := x.Counts()
+	after, wrote := x.Counts(), x.writes(reads)
 
-	renewals := leases - leasesBefore
-	others := all - allBefore - renewals + outside - outsideBefore
-	if others > 0 || renewals == 0 {
-		x.B.Errorf("%v writes beside %v of leases, %v of them outside", others, renewals, outside-outsideBefore)
+	api, outside := wrote.api-wroteBefore.api, wrote.outside-wroteBefore.outside
+	renewals, others := wrote.lease-wroteBefore.lease, api+outside
+	if others > 0 || renewals <= 0 {
+		x.B.Errorf("%v writes to the API server and %v outside, beside %v of the lease", api, outside, renewals)
 	}
 	resident, _ := x.Memory()
 	x.B.ReportMetric(others, "writes")
@@ -57,6 +41,27 @@ func (x *Bench) Rest(reads ...string) {
 	x.B.ReportMetric(after.Calls-before.Calls, "outside-reads")
 	x.B.ReportMetric((after.CPUSeconds-before.CPUSeconds)/restTime.Seconds()*1000, "millicores")
 	x.B.ReportMetric(resident, "MiB")
+}
+
+type writes struct{ api, lease, outside float64 }
+
+// writes returns the operator's totals. Only the API server tells an update of a lease from another, so a stand-in's
+// updates count as the operator's.
+func (x *Bench) writes(reads []string) writes {
+	server, err := metrics.Parse(strings.NewReader(x.Run("get", "--raw=/metrics")))
+	x.Must(err)
+	updates := server.Sum("apiserver_request_total", "verb=PUT") - server.Sum("apiserver_request_total", "verb=PUT", "resource=leases")
+	scrape := x.Scrape()
+	sent := func(method string) float64 { return scrape.Sum("rest_client_requests_total", "method="+method) }
+	w := writes{
+		api:     sent(http.MethodPost) + sent(http.MethodPatch) + sent(http.MethodDelete) + updates,
+		lease:   sent(http.MethodPut) - updates,
+		outside: scrape.Sum("quintet_outside_call_duration_seconds"),
+	}
+	for _, operation := range reads {
+		w.outside -= scrape.Sum("quintet_outside_call_duration_seconds", "operation="+operation)
+	}
+	return w
 }
 
 // BesideSecrets prints how much more memory an operator whose objects are ready holds at rest beside 300 Secrets
