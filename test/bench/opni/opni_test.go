@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -97,16 +98,28 @@ func BenchmarkRepair(b *testing.B) {
 	x.ReportLoad()
 }
 
-// BenchmarkPasses compares the operator after 1,000 passes over one OpniCluster and after 10,000 more.
+// BenchmarkPasses compares the operator after 1,000 passes and after 10,000 more. Each worker has an OpniCluster,
+// and a change to the one Secret that they share wakes them all.
 func BenchmarkPasses(b *testing.B) {
-	x, _ := install(b)
+	x := measure.New(b, suite)
+	opnitest.ProvideSearch(x.User)
+	namespaces := []string{x.Namespace}
+	for range measure.Workers {
+		cluster := opnitest.Cluster()
+		cluster.Spec.OpenSearch.Namespace = x.Namespace
+		u := x.NewUser(b, "")
+		u.Create(opnitest.NATS(opnitest.Name), cluster)
+		namespaces = append(namespaces, u.Namespace)
+	}
+	x.Args = []string{"--secret-namespaces=" + x.Namespace, "--watch-namespaces=" + strings.Join(namespaces, ",")}
+	x.Start()
 	password := opnitest.Secret(opnitest.Name + "-admin-password")
 	x.Get(password)
 	for _, passes := range []float64{1_000, 11_000} {
-		for poke := 0; poke%100 != 0 || x.Scrape().Sum("controller_runtime_reconcile_total", "controller=opnicluster") < passes; poke++ {
+		for poke := 0; poke%20 != 0 || x.Scrape().Sum("controller_runtime_reconcile_total", "controller=opnicluster") < passes; poke++ {
 			x.Must(x.Client.Patch(b.Context(), password, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"labels": {"poke": "%d"}}}`, poke))))
 			// Pokes that come during a pass would count as one.
-			time.Sleep(5 * time.Millisecond)
+			time.Sleep(50 * time.Millisecond)
 		}
 		resident, _ := x.Memory()
 		scrape := x.Scrape()
