@@ -89,7 +89,7 @@ func (c backups) reachDump(ctx context.Context, backup *v1alpha1.Backup) (server
 	return s, dumpOf(backup, from.access), err
 }
 
-// isSurplus tells whether the Backup's schedule has as many newer ones with the same result as it keeps.
+// isSurplus tells whether the Backup's schedule has as many that replace it as it keeps.
 func isSurplus(ctx context.Context, reader client.Reader, backup *v1alpha1.Backup) (bool, error) {
 	if !isScheduled(backup) {
 		return false, nil
@@ -113,9 +113,9 @@ func isSurplus(ctx context.Context, reader client.Reader, backup *v1alpha1.Backu
 	}), nil
 }
 
-// replaces never lets a dump that was discarded stand for one that was stored.
+// replaces lets only a stored dump stand for a stored dump. Any result replaces a failure or a discarded dump.
 func replaces(newer, older *v1alpha1.Backup) bool {
-	return byAge(newer, older) > 0 && newer.Status.Result == older.Status.Result && newer.DeletionTimestamp == nil &&
+	return byAge(newer, older) > 0 && newer.Status.Result != "" && newer.DeletionTimestamp == nil && instanceOf(newer) == instanceOf(older) &&
 		(isStored(newer) || !isStored(older))
 }
 

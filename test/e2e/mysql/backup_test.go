@@ -96,7 +96,7 @@ func restoreAfterTheLossOfItsVolume(t *testing.T) {
 	requireAnswer(t, u, startClient(u, "app"), "SELECT * FROM my_shop.t", "🫖")
 }
 
-// runOlderServer has test images play the parts of the older pod. The official image's entrypoint becomes an init container.
+// runOlderServer has test images play the parts of the older pod. The official image's entrypoint becomes two init containers.
 func runOlderServer(u *e2e.User, instance *v1alpha1.Instance) {
 	secret, set := mysqltest.OlderObjects(instance)
 	pod, image := &set.Spec.Template.Spec, e2e.Image("mysql-8.0")
@@ -109,6 +109,11 @@ func runOlderServer(u *e2e.User, instance *v1alpha1.Instance) {
 	server.ReadinessProbe.InitialDelaySeconds, server.ReadinessProbe.PeriodSeconds = 0, 1
 	entrypoint.Image, entrypoint.Command, entrypoint.Args = image, mysqld, []string{"--initialize-insecure", "--init-file=/first/first.sql"}
 	entrypoint.VolumeMounts = []corev1.VolumeMount{server.VolumeMounts[0], {Name: "first", MountPath: "/first"}}
+	chown := corev1.Container{
+		Name: "chown", Image: e2e.Image("busybox"), Command: []string{"chown", "-R", "999:999", "/var/lib/mysql"},
+		VolumeMounts: server.VolumeMounts[:1], SecurityContext: &corev1.SecurityContext{RunAsUser: new(int64(0))},
+	}
+	pod.InitContainers = []corev1.Container{chown, *entrypoint}
 	for i := range pod.Containers[1:] {
 		sidecar := &pod.Containers[1+i]
 		sidecar.Image, sidecar.Command, sidecar.Args = e2e.Image("busybox"), []string{"sh", "-c", "trap exit TERM; sleep 3600 & wait"}, nil
