@@ -29,7 +29,7 @@ func install(b *testing.B, args ...string) (*measure.Bench, time.Duration) {
 	x := measure.New(b, suite)
 	btptest.Sweep(x.User)
 	x.Create(btptest.RequiredSecret(), btptest.Resource())
-	x.Args = append(args, "--chart-namespace="+x.Namespace, "--chart-repository=", "--chart-path="+btptest.ChartPath(b, btptest.NewVersion))
+	x.Args = append([]string{"--chart-namespace=" + x.Namespace, "--chart-repository=", "--chart-path=" + btptest.ChartPath(b, btptest.NewVersion)}, args...)
 	x.Start()
 	x.WaitFor(btptest.Deployment(), func() bool { return true })
 	x.Settle()
