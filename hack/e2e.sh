@@ -18,7 +18,11 @@ images=(test/e2e/images/busybox)
 packages=()
 for domain in $DOMAINS; do
   for command in cmd/"$domain"-*; do images+=("$(basename "$command")"); done
-  images+=(test/e2e/"$domain"/images/*)
+  # An image that two domains use is a link in one of them.
+  for image in test/e2e/"$domain"/images/*; do
+    image=$(realpath --relative-to=. "$image")
+    [[ " ${images[*]} " == *" $image "* ]] || images+=("$image")
+  done
   packages+=("./test/e2e/$domain/...")
 done
 hack/images.sh build "${images[@]}"

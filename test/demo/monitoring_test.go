@@ -51,7 +51,8 @@ func TestQueriesNameServedMetricsAndSeriesGoWithTheirObjects(t *testing.T) {
 
 func deleteResources(s *stage.Stage, chart string) {
 	for crd := range strings.FieldsSeq(s.Run("get", "--filename", operatortest.Root("charts", chart, "files", "crds"), "--output=name")) {
-		s.Run("delete", filepath.Base(crd), "--all", "--all-namespaces", "--wait=false")
+		_, err := operatortest.Output(s.Kubectl(s.T.Context(), "delete", filepath.Base(crd), "--all", "--all-namespaces", "--wait=false"))
+		s.Must(err)
 	}
 }
 

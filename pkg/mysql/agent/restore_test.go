@@ -175,8 +175,8 @@ func TestOnlyAWholeDumpOfTheOlderOperatorBecomesAServer(t *testing.T) {
 	require.NoError(t, os.Remove(foreign))
 
 	// The cut is between two statements, so that the client sees nothing wrong.
-	cut := bytes.Index(whole, []byte("-- Table structure for table `zcredit`"))
-	assert.Contains(t, p.tryRestore(request("cut.sql", whole[:cut])), "truncated")
+	cut, _, _ := bytes.Cut(whole, []byte("-- Table structure for table `zcredit`"))
+	assert.Contains(t, p.tryRestore(request("cut.sql", cut)), "truncated")
 	assert.NotContains(t, p.volume(), "data")
 
 	_, err := p.EnsureRestore(t.Context(), request("interrupted.sql", []byte("CREATE DATABASE leftover; DO SLEEP(600);")))

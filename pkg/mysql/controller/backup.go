@@ -29,8 +29,7 @@ type (
 
 func (c backups) controller() operator.Controller {
 	return loop(c.shared, &lifecycle.Reconciler[*v1alpha1.Backup]{Converge: c.converge, Finalize: c.finalize}, func(_ manager.Manager, b *builder.Builder) error {
-		instanceChanged := changesForDependants(v1alpha1.ConditionServing, predicate.GenerationChangedPredicate{},
-			changed(func(instance *v1alpha1.Instance) bool { return hasServed(instance) }))
+		instanceChanged := changesForDependants(v1alpha1.ConditionServing, predicate.GenerationChangedPredicate{}, changed(hasServed))
 		siblings := wakeReferrers(c.index.backupsByInstance, func(b *v1alpha1.Backup) []client.ObjectKey { return lifecycle.Beside(b, instanceOf(b)) })
 		b.Watches(&v1alpha1.Instance{}, c.index.backupsByInstance.Wake(), instanceChanged).
 			Watches(&v1alpha1.Instance{}, wakeNamed(func(i *v1alpha1.Instance) []string { return []string{i.Spec.Restore.Backup} }), instanceChanged).

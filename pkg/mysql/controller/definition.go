@@ -12,7 +12,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -100,14 +99,7 @@ func (s *settings) complete(options *operator.Options) error {
 func cacheScope(operator.Options) map[client.Object]cache.ByObject {
 	labelled, _ := labels.NewRequirement(resources.InstanceLabel, selection.Exists, nil) // The key is a valid constant.
 	ours := cache.ByObject{Label: labels.NewSelector().Add(*labelled)}
-	// Secrets and ConfigMaps are watched as metadata, in which kubectl apply leaves a copy of their content.
-	bare := cache.ByObject{Transform: func(cached any) (any, error) {
-		if obj, ok := cached.(metav1.Object); ok {
-			obj.SetAnnotations(nil)
-			obj.SetManagedFields(nil)
-		}
-		return cached, nil
-	}}
+	bare := cache.ByObject{Transform: operator.DropAnnotations}
 	return map[client.Object]cache.ByObject{
 		&appsv1.StatefulSet{}: ours, &corev1.Pod{}: ours, &corev1.Service{}: ours, &corev1.PersistentVolumeClaim{}: ours,
 		&corev1.Secret{}: bare, &corev1.ConfigMap{}: bare,

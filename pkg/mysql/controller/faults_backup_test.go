@@ -40,7 +40,7 @@ type jobs struct{ *site }
 func (j jobs) Sync(ctx context.Context) (bool, error) {
 	certificates := &corev1.Secret{ObjectMeta: named(resources.TLSSecretName("db"))}
 	if j.server() == nil || j.TryGet(certificates) != nil {
-		return false, nil //nolint:nilerr // There is no agent to wait for.
+		return false, nil // There is no agent to wait for.
 	}
 	config, err := agentclient.ClientTLS(client.ObjectKey{Namespace: j.Namespace, Name: "db"}, certificates.Data, resources.OperatorPair)
 	if err != nil {
@@ -208,6 +208,7 @@ func reportedRestart(r *faults.Run) {
 		}
 		return nil
 	})
+	r.Barrier()
 	r.Step("delete", func() { r.Delete(operation) })
 }
 

@@ -33,7 +33,7 @@ func underFaultsWith(r *faults.Run, pool *mysqltest.Pool) *site {
 	r.Observe("mysql", func() (any, error) {
 		// Without a pool, no server runs before its time.
 		if s.server() == nil || pool == nil && s.instanceIsReady() != nil {
-			return nil, nil
+			return nil, nil //nolint:nilerr // There is nothing to observe yet.
 		}
 		return s.server().Content(r.T.Context())
 	})

@@ -101,7 +101,7 @@ func (t *Text) Read(p []byte) (int, error) {
 		return 0, t.readErr
 	}
 	n, err := t.text.Read(p)
-	if err != io.EOF { //nolint:errorlint // Only the bare value means the end.
+	if err != io.EOF { // Only the bare value means the end.
 		t.readErr = err
 	}
 	return n, err

@@ -84,7 +84,7 @@ type wholeText struct {
 
 func (w *wholeText) Read(p []byte) (int, error) {
 	n, err := io.TeeReader(w.text, &w.edges).Read(p)
-	if err == io.EOF && !trailer.Match(w.tail) { //nolint:errorlint // Only the bare value means the end.
+	if err == io.EOF && !trailer.Match(w.tail) { // Only the bare value means the end.
 		err = errTruncated
 	}
 	return n, err

@@ -11,6 +11,8 @@ const (
 	// headBytes hold a dump's header, GTID set and first USE.
 	headBytes = 256 << 10
 	tailBytes = 256
+	// firstWords start a dump. One that is cut within them has no banner.
+	firstWords = "-- MySQL dump "
 )
 
 var (
@@ -62,7 +64,7 @@ func (e *edges) checkWhole() error {
 	switch {
 	case len(bytes.TrimSpace(e.head)) == 0:
 		return errors.New("the dump is empty")
-	case bytes.HasPrefix([]byte("-- MySQL dump "), e.head), e.head.FromMysqldump() && !trailer.Match(e.tail):
+	case strings.HasPrefix(firstWords, string(e.head)), e.head.FromMysqldump() && !trailer.Match(e.tail):
 		return errTruncated
 	}
 	return nil

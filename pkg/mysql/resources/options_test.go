@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"pgregory.net/rapid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/quintet-ops/quintet/pkg/internal/proptest"
-	"sigs.k8s.io/yaml"
 )
 
 func ownOptions(t require.TestingT, config string) ([]string, error) {

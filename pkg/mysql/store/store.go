@@ -162,7 +162,7 @@ type watchedReader struct {
 
 func (r *watchedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // Only the bare value means the end.
+	if err != nil && err != io.EOF { // Only the bare value means the end.
 		r.err = err
 	}
 	return n, err

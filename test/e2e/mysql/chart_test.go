@@ -16,12 +16,13 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/mysql"
 )
 
 func TestTwoReleasesShareTheLoadAndGuardTheirMetrics(t *testing.T) {
 	home, first, second, neither := newUser(t), newUser(t), newUser(t), newUser(t)
-	a := release("a", "watchNamespaces={"+first.Namespace+"}")
-	b := release("b", "watchNamespaces={"+second.Namespace+"}", "crds.enabled=false")
+	a := mysql.Release("a", "watchNamespaces={"+first.Namespace+"}")
+	b := mysql.Release("b", "watchNamespaces={"+second.Namespace+"}", "crds.enabled=false")
 	home.Install(a)
 	unserved, waiting := orphan(neither, "unserved"), orphan(second, "waiting")
 	requireServed(first, "served")
@@ -75,7 +76,7 @@ func TestTheChartInstallsOverTheOlderOperator(t *testing.T) {
 	for _, kind := range []string{"Instance", "Database", "User", "Grant", "Backup"} {
 		fmt.Fprintf(&crds, olderCRD, strings.ToLower(kind), kind)
 	}
-	u.InstallOverOlder(release("x"), crds.String(), olderObjects, func() {
+	u.InstallOverOlder(mysql.Release("x"), crds.String(), olderObjects, func() {
 		entry := `{"type":"available","status":"True","reason":"Succeeded","message":"","lastTransitionTime":"2021-03-01T00:00:00Z"}`
 		history := "[" + entry + "," + entry + "]"
 		u.Run("patch", "database", "red-blue", "--subresource=status", "--type=merge", `--patch={"status":{"ready":"True","Conditions":`+history+`}}`)

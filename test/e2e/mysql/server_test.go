@@ -19,6 +19,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/mysql/api/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/mysql/layout"
 	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/mysql"
 )
 
 // example is examples/mysql, running.
@@ -36,7 +37,7 @@ type example struct {
 // The steps share one server, which takes most of the time to start.
 func TestTheExampleFromInstallToUninstall(t *testing.T) {
 	e := &example{
-		User: newUser(t), t: t, release: release("x"),
+		User: newUser(t), t: t, release: mysql.Release("x"),
 		instance: &v1alpha1.Instance{ObjectMeta: named("demo")}, server: &corev1.Pod{ObjectMeta: named("demo-0")},
 	}
 	e.Install(e.release)

@@ -17,12 +17,6 @@ import (
 
 func newUser(t testing.TB) *e2e.User { return e2e.NewUser(t, controller.Definition(), "") }
 
-func release(name string, values ...string) e2e.Release {
-	return e2e.Release{Chart: "mysql-operator", Name: name, Values: append([]string{
-		"mysqlImage=" + e2e.Image("mysql"), "exporterImage=" + e2e.Image("mysqld-exporter"), "leaderElection.retryPeriod=1s",
-	}, values...)}
-}
-
 func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
 
 // orphan creates a resource that an operator answers at once, with no server to wait for.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/mysql/controller"
 	"github.com/quintet-ops/quintet/test/e2e"
+	"github.com/quintet-ops/quintet/test/e2e/mysql"
 )
 
 func TestTheStandbyTakesOver(t *testing.T) {
@@ -33,7 +34,7 @@ func BenchmarkTakeOver(b *testing.B) {
 
 func takeOvers(t testing.TB) (graceful, killed time.Duration) {
 	u := newUser(t)
-	r := release("x", "replicas=2")
+	r := mysql.Release("x", "replicas=2")
 	u.Install(r)
 	graceful = takeOver(u, r, "stop", func(leader *corev1.Pod) func() { return func() { u.Delete(leader) } })
 	// The ReplicaSet backs off after the refusals below; an edit wakes it.

@@ -11,7 +11,7 @@
           exp_annotations: {summary: "The certificates of Instance shop/db end within a week. Is it paused?"}
 - name: one Instance's backup is due at the start and never comes
   input_series:
-    - {series: 'quintet_mysql_backup_due_timestamp_seconds{SERIES,instance_namespace="shop",instance_name="db"}', values: 0x200}
+    - {series: 'quintet_mysql_backup_due_timestamp_seconds{SERIES,instance_namespace="shop",instance_name="db"}', values: '0x200'}
     - {series: 'quintet_mysql_backup_due_timestamp_seconds{SERIES,instance_namespace="shop",instance_name="slow"}', values: 0x120 86400x80}
   alert_rule_test:
     - {alertname: QuintetMySQLBackupOverdue, eval_time: 175m}
