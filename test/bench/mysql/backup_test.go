@@ -1,6 +1,7 @@
 package mysql_test
 
 import (
+	"bufio"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -104,7 +105,7 @@ func pipe(s *measure.Bench, server *mysqltest.Server, instance *v1alpha1.Instanc
 	})
 	start := time.Now()
 	s.Must(cmd.Start())
-	_, err = uploader.UploadObject(s.B.Context(), &transfermanager.UploadObjectInput{Bucket: new(s3test.Bucket), Key: new("piped.sql"), Body: text})
+	_, err = uploader.UploadObject(s.B.Context(), &transfermanager.UploadObjectInput{Bucket: new(s3test.Bucket), Key: new("piped.sql"), Body: bufio.NewReader(text)})
 	s.Must(err)
 	s.Must(cmd.Wait())
 	return time.Since(start)
