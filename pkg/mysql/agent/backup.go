@@ -80,9 +80,6 @@ func (s *service) backUp(ctx context.Context, request *pb.EnsureBackupRequest, p
 	if err := bucket.Check(ctx, path.Dir(d.GetLocation()), d.GetId()); err != nil {
 		return nil, storeCheckError{err}
 	}
-	if manifest, err := dump.Find(ctx, bucket, d.GetLocation(), d.GetId()); manifest != nil || err != nil {
-		return manifest, err
-	}
 	discard := func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 		defer cancel()
@@ -93,11 +90,22 @@ func (s *service) backUp(ctx context.Context, request *pb.EnsureBackupRequest, p
 	if request.GetInterrupted() {
 		discard()
 	}
-	manifest, err := s.save(ctx, bucket, d, progress)
+	manifest, err := s.findOrSave(ctx, bucket, d, progress)
+	if errors.Is(err, store.ErrExists) {
+		// The object may be this backup's own: a write whose answer was lost, or a killed agent's that arrived late.
+		manifest, err = s.findOrSave(ctx, bucket, d, progress)
+	}
 	if err != nil && !errors.Is(err, store.ErrExists) {
 		discard()
 	}
 	return manifest, err
+}
+
+func (s *service) findOrSave(ctx context.Context, bucket *store.Bucket, d *pb.Dump, progress *dump.Progress) (*pb.Manifest, error) {
+	if manifest, err := dump.Find(ctx, bucket, d.GetLocation(), d.GetId()); manifest != nil || err != nil {
+		return manifest, err
+	}
+	return s.save(ctx, bucket, d, progress)
 }
 
 // save does without the GTID set before it would hold up the server's clients.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quintet-ops/quintet/pkg/mysql/mysqltest"
 	"github.com/quintet-ops/quintet/pkg/mysql/resources"
+	"github.com/quintet-ops/quintet/pkg/mysql/store"
 	"github.com/quintet-ops/quintet/pkg/operatortest/s3test"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
@@ -149,6 +150,22 @@ func TestAStoredDumpIsNeitherRepeatedNorOverwrittenNorDeletedForAnother(t *testi
 	wrongKey := dumpIn(folder, "wrong-key.sql")
 	wrongKey.Store.SecretAccessKey = "wrong"
 	requireJob(t, p.tryBackup(wrongKey).GetJob(), pb.JobState_JOB_STATE_STORE_FAILED, "HTTP 403")
+}
+
+func TestALateWriteOfAnEarlierAttemptIsReplaced(t *testing.T) {
+	p, folder := shared(t), s3.Folder(t)
+	d := dumpIn(folder, "late.sql")
+	arrived, release := folder.Hold(func(r *http.Request) bool { return r.Header.Get("If-None-Match") != "" && strings.HasSuffix(r.URL.Path, ".sql") })
+	p.startBackup(&pb.EnsureBackupRequest{Dump: d})
+	<-arrived
+	bucket, err := store.Open(t.Context(), d.GetStore())
+	require.NoError(t, err)
+	defer bucket.Close()
+	require.NoError(t, bucket.Write(t.Context(), store.Object{Location: d.GetLocation(), ID: d.GetId()}, strings.NewReader("late")))
+	release(0)
+	response := p.awaitBackup(d)
+	requireJob(t, response.GetJob(), pb.JobState_JOB_STATE_SUCCEEDED, "")
+	assert.Equal(t, response.GetManifest().GetSha256(), fmt.Sprintf("%x", sha256.Sum256(folder.Get(d.GetLocation()))))
 }
 
 func TestABackupGivesUpItsGTIDSetBeforeItHoldsUpClients(t *testing.T) {

@@ -22,7 +22,7 @@ import (
 
 func TestTheExamplesGiveAnAccountThatCanWriteUntilItIsReadOnly(t *testing.T) {
 	s := newSite(t, quiet(), nil)
-	files, err := filepath.Glob(operatortest.Root("examples", "mysql", "*"))
+	files, err := filepath.Glob(operatortest.Root("examples", "mysql", "*.yaml"))
 	require.NoError(t, err)
 	for _, file := range files {
 		manifests, err := os.ReadFile(file)
