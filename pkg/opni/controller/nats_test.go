@@ -7,6 +7,8 @@ import (
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/opni/api/core/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/opni/opnitest"
@@ -58,16 +60,21 @@ func TestNATSStorageChangesKeepTheClaims(t *testing.T) {
 
 	s.patch(s.nats, "jetStream: {fileStorage: {pvc: {storageClass: "+s.expandableClass()+"}}}")
 	s.WaitReason(s.nats, corev1beta1.ReasonInvalidSpec, "fileStorage.size")
-	s.patch(s.nats, "jetStream: {fileStorage: {size: 1Gi}}, tolerations: [{operator: Sometimes}]")
-	s.WaitReason(s.nats, corev1beta1.ReasonInvalidSpec, "Sometimes")
-	s.Get(set)
-	require.Equal(t, original, set.UID, "it was deleted for a replacement that is invalid")
+	// Kubernetes 1.30 accepts a StatefulSet with an invalid pod, so there no replacement can be refused.
+	invalid := set.DeepCopy()
+	invalid.Name, invalid.ResourceVersion, invalid.Spec.Template.Spec.Tolerations = "invalid", "", []corev1.Toleration{{Operator: "Sometimes"}}
+	if s.Client.Create(t.Context(), invalid, client.DryRunAll) != nil {
+		s.patch(s.nats, "jetStream: {fileStorage: {size: 1Gi}}, tolerations: [{operator: Sometimes}]")
+		s.WaitReason(s.nats, corev1beta1.ReasonInvalidSpec, "Sometimes")
+		s.Get(set)
+		require.Equal(t, original, set.UID, "it was deleted for a replacement that is invalid")
+	}
 
 	s.node.Hold(data.Name)
-	s.patch(s.nats, "tolerations: null")
+	s.patch(s.nats, "jetStream: {fileStorage: {size: 1Gi}}, tolerations: null")
 	s.WaitEvent(s.nats, corev1beta1.ReasonRecreating)
 	s.WaitReady(s.nats)
-	s.Get(data)
+	s.Eventually(func() error { return s.TryGet(data) })
 	kept := data.UID
 
 	s.patch(s.nats, "jetStream: {fileStorage: {size: 2Gi}}")
