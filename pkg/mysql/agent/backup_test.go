@@ -155,7 +155,9 @@ func TestAStoredDumpIsNeitherRepeatedNorOverwrittenNorDeletedForAnother(t *testi
 func TestALateWriteOfAnEarlierAttemptIsReplaced(t *testing.T) {
 	p, folder := shared(t), s3.Folder(t)
 	d := dumpIn(folder, "late.sql")
-	arrived, release := folder.Hold(func(r *http.Request) bool { return r.Header.Get("If-None-Match") != "" && strings.HasSuffix(r.URL.Path, ".sql") })
+	arrived, release := folder.Hold(func(r *http.Request) bool {
+		return r.Header.Get("If-None-Match") != "" && strings.HasSuffix(r.URL.Path, ".sql")
+	})
 	p.startBackup(&pb.EnsureBackupRequest{Dump: d})
 	<-arrived
 	bucket, err := store.Open(t.Context(), d.GetStore())
