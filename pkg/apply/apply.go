@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
@@ -126,6 +127,9 @@ func (a *Applier) read(ctx context.Context, ref Ref) (*unstructured.Unstructured
 }
 
 func (a *Applier) write(ctx context.Context, owner client.Object, desired, live *unstructured.Unstructured, s settings) (*unstructured.Unstructured, Action, error) {
+	if s.outdatedBy(live) {
+		return nil, "", lifecycle.ErrStale
+	}
 	action := Created
 	if live != nil {
 		action = Updated
@@ -137,6 +141,9 @@ func (a *Applier) write(ctx context.Context, owner client.Object, desired, live 
 		}
 		// With the UID, the apply fails if the object was replaced or deleted since it was checked.
 		desired.SetUID(live.GetUID())
+		if s.basis != nil {
+			desired.SetResourceVersion(live.GetResourceVersion())
+		}
 		preview, err := a.send(ctx, desired, s, client.DryRunAll)
 		if err != nil || fingerprint(preview) == fingerprint(live) && a.manages(live) {
 			return live, Unchanged, err

@@ -97,6 +97,30 @@ func TestDriftIsRepairedAndOthersFieldsStay(t *testing.T) {
 	f.expect(apply.Repaired, f.child("a", "1"))
 }
 
+func TestContentFromAnOldVersionUndoesNoEditOrDeletion(t *testing.T) {
+	f := newFixture(t)
+	requireStale := func(version string) {
+		t.Helper()
+		_, err := f.Apply(t.Context(), f.owner, f.child("a", "generated"), apply.BasedOn(version))
+		require.ErrorIs(t, err, lifecycle.ErrStale)
+	}
+	stored := f.child("a", "generated")
+	f.expect(apply.Created, stored, apply.BasedOn(""))
+	read := stored.ResourceVersion
+
+	f.Edit(stored, func() { stored.Data["a"] = "edited" })
+	requireStale(read)
+	requireStale("")
+	f.Get(stored)
+	assert.Equal(t, "edited", stored.Data["a"])
+	f.expect(apply.Updated, f.child("a", "edited", "b", "added"), apply.BasedOn(stored.ResourceVersion))
+
+	f.Get(stored)
+	f.User.Delete(stored)
+	requireStale(stored.ResourceVersion)
+	f.WaitGone(stored)
+}
+
 func TestSomeoneElsesObjectIsNeitherWrittenNorDeleted(t *testing.T) {
 	f := newFixture(t)
 	theirs := f.child("a", "theirs")

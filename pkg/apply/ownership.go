@@ -24,6 +24,7 @@ type Option func(*settings)
 type settings struct {
 	adopt        func(metav1.Object) bool
 	withoutForce bool
+	basis        *string
 }
 
 // AdoptIf also counts as ours an existing object that has no controller and that accept approves.
@@ -34,6 +35,21 @@ func AdoptIf(accept func(live metav1.Object) bool) Option {
 // WithoutForce fails on a field that another manager holds, where the default takes it.
 func WithoutForce() Option {
 	return func(s *settings) { s.withoutForce = true }
+}
+
+// BasedOn is for a child whose content comes from its own stored version, such as a generated password. If that
+// version is no longer the stored one, Apply returns lifecycle.ErrStale, so that it undoes no edit or deletion.
+// The empty version stands for a child that was absent.
+func BasedOn(resourceVersion string) Option {
+	return func(s *settings) { s.basis = &resourceVersion }
+}
+
+func (s settings) outdatedBy(live *unstructured.Unstructured) bool {
+	var stored string
+	if live != nil {
+		stored = live.GetResourceVersion()
+	}
+	return s.basis != nil && *s.basis != stored
 }
 
 func settingsOf(options []Option) settings {

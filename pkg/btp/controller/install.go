@@ -29,6 +29,8 @@ type plan struct {
 	chartVersion string
 	credentials  resources.Credentials
 	certificates pki.Result
+	// certificateVersions are those of the Secrets that the certificates were read from.
+	certificateVersions map[apply.Ref]string
 
 	required *corev1.Secret
 	// The live objects are empty if absent.
@@ -164,11 +166,12 @@ func (r *reconciler) apiServerPorts(ctx context.Context) (ports []int32, err err
 }
 
 func (w *work) planCertificates(ctx context.Context, p *plan) error {
-	ca, err := recallOurs[corev1.Secret](ctx, w.reconciler, resources.SecretRef(w.namespace(), resources.CASecret))
+	caRef, leafRef := resources.SecretRef(w.namespace(), resources.CASecret), resources.SecretRef(w.namespace(), resources.LeafSecret)
+	ca, err := recallOurs[corev1.Secret](ctx, w.reconciler, caRef)
 	if err != nil {
 		return err
 	}
-	leaf, err := recallOurs[corev1.Secret](ctx, w.reconciler, resources.SecretRef(w.namespace(), resources.LeafSecret))
+	leaf, err := recallOurs[corev1.Secret](ctx, w.reconciler, leafRef)
 	if err != nil {
 		return err
 	}
@@ -176,6 +179,7 @@ func (w *work) planCertificates(ctx context.Context, p *plan) error {
 	if err != nil {
 		return err
 	}
+	p.certificateVersions = map[apply.Ref]string{caRef: ca.ResourceVersion, leafRef: leaf.ResourceVersion}
 	stored := resources.StoredCertificates{CA: ca.Data, Leaf: leaf.Data}
 	if len(webhooks.Webhooks) > 0 {
 		stored.Published = webhooks.Webhooks[0].ClientConfig.CABundle

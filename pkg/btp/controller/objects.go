@@ -23,10 +23,13 @@ func (w *work) apply(ctx context.Context, p *plan, obj client.Object) error {
 	if err != nil {
 		return err
 	}
-	adopt := apply.AdoptIf(func(live metav1.Object) bool { return adoptable(ref, live) })
-	action, err := w.applier.Apply(ctx, nil, obj, adopt)
+	options := []apply.Option{apply.AdoptIf(func(live metav1.Object) bool { return adoptable(ref, live) })}
+	if version, generated := p.certificateVersions[ref]; generated {
+		options = append(options, apply.BasedOn(version))
+	}
+	action, err := w.applier.Apply(ctx, nil, obj, options...)
 	if apierrors.IsInvalid(err) && (ref.Kind == "Service" || ref.Kind == resources.KindDeployment) && w.replaceSpec(ctx, ref, obj) == nil {
-		_, err = w.applier.Apply(ctx, nil, obj, adopt)
+		_, err = w.applier.Apply(ctx, nil, obj, options...)
 		action = apply.Repaired
 	}
 	if action != apply.Unchanged {

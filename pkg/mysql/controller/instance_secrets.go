@@ -15,20 +15,20 @@ import (
 // ensureSecrets reads each Secret live, so that a password or key is only ever made where there is none.
 func (c instances) ensureSecrets(ctx context.Context, pass *instancePass, adoption ...apply.Option) error {
 	instance := pass.Object
-	stored, err := c.secretData(ctx, instance, resources.ExporterSecretName(instance.Name), v1alpha1.ReasonExporterSecretInaccessible)
+	stored, err := c.storedSecret(ctx, instance, resources.ExporterSecretName(instance.Name), v1alpha1.ReasonExporterSecretInaccessible)
 	if err != nil {
 		return err
 	}
-	exporter := resources.ExporterSecret(instance, stored)
-	if _, err := applyChild(ctx, c.shared, pass, exporter, v1alpha1.ReasonExporterSecretFailed, adoption...); err != nil {
+	exporter := resources.ExporterSecret(instance, stored.Data)
+	if _, err := applyChild(ctx, c.shared, pass, exporter, v1alpha1.ReasonExporterSecretFailed, append(adoption, apply.BasedOn(stored.ResourceVersion))...); err != nil {
 		return err
 	}
 	instance.Status.Exporter = referenceTo("v1", "Secret", exporter)
 
-	if stored, err = c.secretData(ctx, instance, resources.AdminSecretName(instance.Name), v1alpha1.ReasonSecretFailed); err != nil {
+	if stored, err = c.storedSecret(ctx, instance, resources.AdminSecretName(instance.Name), v1alpha1.ReasonSecretFailed); err != nil {
 		return err
 	}
-	if _, err := applyChild(ctx, c.shared, pass, resources.AdminSecret(instance, stored), v1alpha1.ReasonSecretFailed); err != nil {
+	if _, err := applyChild(ctx, c.shared, pass, resources.AdminSecret(instance, stored.Data), v1alpha1.ReasonSecretFailed, apply.BasedOn(stored.ResourceVersion)); err != nil {
 		return err
 	}
 	return c.ensureCertificates(ctx, pass)
@@ -36,15 +36,15 @@ func (c instances) ensureSecrets(ctx context.Context, pass *instancePass, adopti
 
 func (c instances) ensureCertificates(ctx context.Context, pass *instancePass) error {
 	instance, now := pass.Object, c.Clock.Now()
-	stored, err := c.secretData(ctx, instance, resources.TLSSecretName(instance.Name), v1alpha1.ReasonSecretFailed)
+	stored, err := c.storedSecret(ctx, instance, resources.TLSSecretName(instance.Name), v1alpha1.ReasonSecretFailed)
 	if err != nil {
 		return err
 	}
-	secret, result, err := c.certificates.TLSSecret(instance, stored, now)
+	secret, result, err := c.certificates.TLSSecret(instance, stored.Data, now)
 	if err != nil {
 		return lifecycle.Transient(v1alpha1.ReasonSecretFailed, "Cannot issue certificates: %w", err)
 	}
-	if _, err := applyChild(ctx, c.shared, pass, secret, v1alpha1.ReasonSecretFailed); err != nil {
+	if _, err := applyChild(ctx, c.shared, pass, secret, v1alpha1.ReasonSecretFailed, apply.BasedOn(stored.ResourceVersion)); err != nil {
 		return err
 	}
 	if result.Issued && instance.Status.StatefulSet.Name != "" {
@@ -55,13 +55,13 @@ func (c instances) ensureCertificates(ctx context.Context, pass *instancePass) e
 	return nil
 }
 
-// secretData returns nil for a Secret that does not exist.
-func (c instances) secretData(ctx context.Context, instance *v1alpha1.Instance, name, reason string) (map[string][]byte, error) {
+// storedSecret reads live, and returns an empty Secret for one that does not exist.
+func (c *shared) storedSecret(ctx context.Context, beside client.Object, name, reason string) (*corev1.Secret, error) {
 	var secret corev1.Secret
-	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: instance.Namespace, Name: name}, &secret); client.IgnoreNotFound(err) != nil {
+	if err := c.Live.Get(ctx, client.ObjectKey{Namespace: beside.GetNamespace(), Name: name}, &secret); client.IgnoreNotFound(err) != nil {
 		return nil, lifecycle.Transient(reason, "Cannot read Secret %s: %w", name, err)
 	}
-	return secret.Data, nil
+	return &secret, nil
 }
 
 func referenceTo(apiVersion, kind string, obj client.Object) corev1.ObjectReference {

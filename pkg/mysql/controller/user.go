@@ -44,7 +44,7 @@ func (c users) converge(ctx context.Context, pass *userPass) (lifecycle.Outcome,
 	if err := c.index.userClaims.check(ctx, pass, "User"); err != nil {
 		return failed(err)
 	}
-	password, generated, err := c.password(ctx, user)
+	password, err := c.password(ctx, user)
 	if err != nil {
 		return failed(err)
 	}
@@ -58,10 +58,10 @@ func (c users) converge(ctx context.Context, pass *userPass) (lifecycle.Outcome,
 	}
 	// A generated password is stored before it is used. A given one is published only once it works.
 	steps := []func() error{
-		func() error { return c.ensureAccount(ctx, pass, s, password, wrote) },
+		func() error { return c.ensureAccount(ctx, pass, s, password.text, wrote) },
 		func() error { return c.publish(ctx, pass, password) },
 	}
-	if generated {
+	if password.keptIn != nil {
 		slices.Reverse(steps)
 	}
 	for _, step := range steps {

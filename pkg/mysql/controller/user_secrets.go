@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -29,47 +30,56 @@ func secretsOf(user *v1alpha1.User) []string {
 	return names
 }
 
-func (c users) password(ctx context.Context, user *v1alpha1.User) (password string, generated bool, err error) {
+// password is a User's, with its origin.
+type password struct {
+	text string
+	// keptIn is the connection Secret as it was read, if the password is generated.
+	keptIn *corev1.Secret
+}
+
+func (c users) password(ctx context.Context, user *v1alpha1.User) (p password, err error) {
 	switch source := passwordSource(user); {
 	case user.Spec.Password != "":
-		password = user.Spec.Password
+		p.text = user.Spec.Password
 	case source != (v1alpha1.PasswordSource{}):
-		password, err = c.values(user, v1alpha1.ReasonPasswordAccessError).read(ctx, "passwordFrom", source)
+		p.text, err = c.values(user, v1alpha1.ReasonPasswordAccessError).read(ctx, "passwordFrom", source)
 	case user.Spec.ConnectionSecret != nil:
-		password, err = c.generatedPassword(ctx, user)
-		generated = true
+		p, err = c.generatedPassword(ctx, user)
 	default:
 		err = lifecycle.Stalled(v1alpha1.ReasonPasswordError, "No password is given: set password or passwordFrom, or connectionSecret to have one generated")
 	}
 	if err != nil {
-		return "", false, err
+		return password{}, err
 	}
-	if err := sqlname.CheckPassword(password); err != nil {
-		return "", false, lifecycle.Stalled(v1alpha1.ReasonPasswordError, "%w", err)
+	if err := sqlname.CheckPassword(p.text); err != nil {
+		return password{}, lifecycle.Stalled(v1alpha1.ReasonPasswordError, "%w", err)
 	}
-	return password, generated, nil
+	return p, nil
 }
 
 // generatedPassword returns the one in the connection Secret, also if that has just been renamed, or a new one.
-func (c users) generatedPassword(ctx context.Context, user *v1alpha1.User) (string, error) {
-	for _, candidate := range []*v1alpha1.SecretName{user.Spec.ConnectionSecret, user.Status.Binding} {
-		if candidate == nil {
-			continue
+// Someone else's Secret is refused when it is published, before its password is used.
+func (c users) generatedPassword(ctx context.Context, user *v1alpha1.User) (password, error) {
+	wanted, before := user.Spec.ConnectionSecret, user.Status.Binding
+	stored, err := c.storedSecret(ctx, user, wanted.Name, v1alpha1.ReasonPasswordAccessError)
+	if err != nil {
+		return password{}, err
+	}
+	text := stored.Data[resources.PasswordKey]
+	if len(text) == 0 && before != nil && *before != *wanted {
+		renamed, err := c.storedSecret(ctx, user, before.Name, v1alpha1.ReasonPasswordAccessError)
+		if err != nil {
+			return password{}, err
 		}
-		var secret corev1.Secret
-		if err := c.Live.Get(ctx, client.ObjectKey{Namespace: user.Namespace, Name: candidate.Name}, &secret); client.IgnoreNotFound(err) != nil {
-			return "", lifecycle.Transient(v1alpha1.ReasonPasswordAccessError, "Cannot read Secret %s: %w", candidate.Name, err)
-		}
-		// Someone else's Secret is refused when it is published, before its password is used.
-		if password := secret.Data[resources.PasswordKey]; len(password) > 0 && (candidate == user.Spec.ConnectionSecret || metav1.IsControlledBy(&secret, user)) {
-			return string(password), nil
+		if metav1.IsControlledBy(renamed, user) {
+			text = renamed.Data[resources.PasswordKey]
 		}
 	}
-	return resources.NewPassword(), nil
+	return password{text: cmp.Or(string(text), resources.NewPassword()), keptIn: stored}, nil
 }
 
 // publish makes the connection Secret, and then removes one that the spec named before.
-func (c users) publish(ctx context.Context, pass *userPass, password string) error {
+func (c users) publish(ctx context.Context, pass *userPass, p password) error {
 	user, wanted := pass.Object, pass.Object.Spec.ConnectionSecret
 	if wanted != nil {
 		var certificates corev1.Secret
@@ -77,7 +87,12 @@ func (c users) publish(ctx context.Context, pass *userPass, password string) err
 		if err := c.Live.Get(ctx, key, &certificates); err != nil {
 			return lifecycle.Transient(v1alpha1.ReasonSecretFailed, "Cannot read the CA of Instance %s: %w", user.Spec.Instance, err)
 		}
-		if _, err := applyChild(ctx, c.shared, pass, resources.ConnectionSecret(user, password, certificates.Data[layout.CACertificate]), v1alpha1.ReasonSecretFailed); err != nil {
+		var basis []apply.Option
+		if p.keptIn != nil {
+			basis = append(basis, apply.BasedOn(p.keptIn.ResourceVersion))
+		}
+		secret := resources.ConnectionSecret(user, p.text, certificates.Data[layout.CACertificate])
+		if _, err := applyChild(ctx, c.shared, pass, secret, v1alpha1.ReasonSecretFailed, basis...); err != nil {
 			return err
 		}
 	}

@@ -36,10 +36,11 @@ func (c children) secretNamed(name string) client.Object {
 // applyGenerated stores credentials, unless someone has edited them since they were read.
 // A Secret without an owner is adopted if it has the key, so that users can supply their own.
 func (c children) applyGenerated(ctx context.Context, secret, stored *corev1.Secret, key string) error {
+	var version string
 	if stored != nil {
-		secret.ResourceVersion = stored.ResourceVersion
+		version = stored.ResourceVersion
 	}
-	return c.apply(ctx, secret, apply.AdoptIf(func(metav1.Object) bool { return len(dataOf(stored)[key]) > 0 }))
+	return c.apply(ctx, secret, apply.BasedOn(version), apply.AdoptIf(func(metav1.Object) bool { return len(dataOf(stored)[key]) > 0 }))
 }
 
 func dataOf(secret *corev1.Secret) map[string][]byte {
