@@ -39,6 +39,8 @@ type dogus struct {
 	children     *apply.Applier
 	imageObjects *apply.Applier
 	memory       memory
+	// interests are the names that passes looked up. They come from descriptors, transitively.
+	interests lifecycle.Interests[client.ObjectKey]
 	// upgradeGate lets one dogu at a time decide to upgrade, so that a dogu and its dependant never both do.
 	upgradeGate sync.Mutex
 }
@@ -83,6 +85,7 @@ func (d *dogus) controller() operator.Controller {
 		},
 		Forget: func(key client.ObjectKey) {
 			d.memory.forget(key)
+			d.interests.Forget(key)
 			forgetHealth(key)
 		},
 	}
@@ -90,7 +93,8 @@ func (d *dogus) controller() operator.Controller {
 }
 
 func (d *dogus) begin(p *lifecycle.Pass[*v2.Dogu]) *pass {
-	d.memory.resetInterests(p.Object)
+	d.interests.Forget(client.ObjectKeyFromObject(p.Object))
+	d.noteInterest(p.Object, sharedSettings)
 	if d.settings.usesEtcd() {
 		p.RequeueAfter(recheck)
 	}

@@ -4,14 +4,10 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/pkg/dogu/config"
 )
-
-// everyDogu is the interest of a dogu that has looked at all others.
-const everyDogu = "*"
 
 // memory is what the controller keeps of each Dogu between passes. A crash may lose all of it.
 type memory struct {
@@ -21,9 +17,6 @@ type memory struct {
 
 type notes struct {
 	uid types.UID
-	// interests are the names that the last pass looked up. They are the index of references that come from
-	// descriptors, transitively, and so cannot be read off the Dogu.
-	interests sets.Set[string]
 	// unsaved holds the results of commands that have run until they are stored, so that a failed write
 	// repeats the write and not the command.
 	unsaved map[string]config.Values
@@ -37,7 +30,7 @@ func (m *memory) with(dogu client.Object, use func(*notes)) {
 		m.notes = map[client.ObjectKey]*notes{}
 	}
 	if m.notes[key] == nil || m.notes[key].uid != dogu.GetUID() {
-		m.notes[key] = &notes{uid: dogu.GetUID(), interests: sets.New[string](), unsaved: map[string]config.Values{}}
+		m.notes[key] = &notes{uid: dogu.GetUID(), unsaved: map[string]config.Values{}}
 	}
 	use(m.notes[key])
 }
@@ -46,27 +39,6 @@ func (m *memory) forget(key client.ObjectKey) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.notes, key)
-}
-
-func (m *memory) resetInterests(dogu client.Object) {
-	m.with(dogu, func(n *notes) { n.interests.Clear() })
-}
-
-// addInterest must come before the read, so that no change falls between the two.
-func (m *memory) addInterest(dogu client.Object, name string) {
-	m.with(dogu, func(n *notes) { n.interests.Insert(name) })
-}
-
-// interested returns the dogus whose last pass looked up the name, or with everyDogu all that are known.
-func (m *memory) interested(namespace, name string) (dogus []string) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for key, n := range m.notes {
-		if key.Namespace == namespace && (name == everyDogu || n.interests.HasAny(name, everyDogu)) {
-			dogus = append(dogus, key.Name)
-		}
-	}
-	return dogus
 }
 
 func (m *memory) isUnsaved(dogu client.Object, task string) (unsaved bool) {

@@ -24,7 +24,7 @@ type peer struct {
 
 // lookup reads another dogu, and has this one woken when that changes.
 func (p *pass) lookup(ctx context.Context, reader client.Reader, name string) (peer, error) {
-	p.memory.addInterest(p.dogu, name)
+	p.noteInterest(p.dogu, name)
 	other := &v2.Dogu{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if exists, err := keep.Read(ctx, reader, p.dogu.Namespace, other); !exists {
 		return peer{}, err
@@ -65,7 +65,7 @@ func unavailability(dogu *v2.Dogu) string {
 
 // registeredPeers returns the other dogus that are registered or hold accounts, by name.
 func (p *pass) registeredPeers(ctx context.Context) ([]peer, error) {
-	p.memory.addInterest(p.dogu, everyDogu)
+	p.noteInterest(p.dogu, everyDogu)
 	var all v2.DoguList
 	if err := p.env.Live.List(ctx, &all, client.InNamespace(p.dogu.Namespace)); err != nil {
 		return nil, err

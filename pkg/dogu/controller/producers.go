@@ -117,7 +117,7 @@ type componentProducer struct {
 }
 
 func (p *pass) componentProducer(ctx context.Context, account v2.AccountRecord) (producer, error) {
-	p.memory.addInterest(p.dogu, account.Producer)
+	p.noteInterest(p.dogu, account.Producer)
 	var services corev1.ServiceList
 	if err := p.env.Live.List(ctx, &services, client.InNamespace(p.dogu.Namespace), client.MatchingLabels{accounts.ProviderLabel: account.Producer}); err != nil {
 		return nil, err
@@ -143,7 +143,7 @@ func (p *pass) componentProducer(ctx context.Context, account v2.AccountRecord) 
 }
 
 func (p *pass) referencedSecret(ctx context.Context, name string) (map[string][]byte, error) {
-	p.memory.addInterest(p.dogu, name)
+	p.noteInterest(p.dogu, name)
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	exists, err := keep.Read(ctx, p.env.Live, p.dogu.Namespace, secret)
 	if err == nil && !exists {

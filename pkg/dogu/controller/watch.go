@@ -23,6 +23,12 @@ import (
 	"github.com/quintet-ops/quintet/pkg/dogu/resources"
 )
 
+// Interests beside the names of dogus and components, none of which can be spelt so.
+const (
+	everyDogu      = "*"
+	sharedSettings = "*settings"
+)
+
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 func (d *dogus) watch(mgr manager.Manager, b *builder.Builder) error {
@@ -45,7 +51,7 @@ func (d *dogus) watch(mgr manager.Manager, b *builder.Builder) error {
 		},
 	})
 	b.Watches(&v2.Dogu{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, peer client.Object) []reconcile.Request {
-		return requests(peer.GetNamespace(), d.memory.interested(peer.GetNamespace(), peer.GetName())...)
+		return d.interestedIn(peer.GetNamespace(), peer.GetName())
 	}), builder.WithPredicates(predicate.Funcs{UpdateFunc: peerChanged}))
 	return mgr.Add(manager.RunnableFunc(d.signOff))
 }
@@ -56,18 +62,26 @@ func (d *dogus) concerned(_ context.Context, obj client.Object) []reconcile.Requ
 	namespace, name := obj.GetNamespace(), obj.GetName()
 	switch name {
 	case resources.GlobalConfig, resources.ManagerConfig, resources.AdditionalImages:
-		return requests(namespace, d.memory.interested(namespace, everyDogu)...)
+		return d.interests.Requests(client.ObjectKey{Namespace: namespace, Name: sharedSettings})
 	case resources.HealthConfig:
 		return nil
 	}
 	own := doguOfLabels(obj)
-	dogus := append(d.memory.interested(namespace, cmp.Or(obj.GetLabels()[accounts.ProviderLabel], own, name)), own, name)
+	dogus := []string{own, name}
 	for _, suffix := range []string{overrideSuffix, setupSuffix, resources.ConfigName(""), resources.PrivateName("")} {
 		if dogu, found := strings.CutSuffix(name, suffix); found {
 			dogus = append(dogus, dogu)
 		}
 	}
-	return requests(namespace, dogus...)
+	return append(requests(namespace, dogus...), d.interestedIn(namespace, cmp.Or(obj.GetLabels()[accounts.ProviderLabel], own, name))...)
+}
+
+func (d *dogus) noteInterest(dogu *v2.Dogu, name string) {
+	d.interests.Note(client.ObjectKeyFromObject(dogu), client.ObjectKey{Namespace: dogu.Namespace, Name: name})
+}
+
+func (d *dogus) interestedIn(namespace, name string) []reconcile.Request {
+	return d.interests.Requests(client.ObjectKey{Namespace: namespace, Name: name}, client.ObjectKey{Namespace: namespace, Name: everyDogu})
 }
 
 func doguOfLabels(obj metav1.Object) string {

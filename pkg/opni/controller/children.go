@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,9 +28,7 @@ type keeper struct {
 }
 
 func newKeeper(env operator.Env, applier *apply.Applier) keeper {
-	return keeper{env: env, applier: applier, interests: &interests{
-		bySubject: map[subject]sets.Set[client.ObjectKey]{}, byReader: map[client.ObjectKey]sets.Set[subject]{},
-	}}
+	return keeper{env: env, applier: applier, interests: &interests{}}
 }
 
 // reporter is the part of a lifecycle.Pass that does not depend on the kind.
@@ -49,7 +46,7 @@ type children struct {
 }
 
 func (k keeper) begin(owner client.Object, report reporter) children {
-	k.interests.forget(client.ObjectKeyFromObject(owner))
+	k.interests.Forget(client.ObjectKeyFromObject(owner))
 	return children{keeper: k, owner: owner, report: report}
 }
 
@@ -58,7 +55,7 @@ func (c children) named(name string) metav1.ObjectMeta {
 }
 
 func (c children) note(obj client.Object) {
-	c.interests.note(client.ObjectKeyFromObject(c.owner), subject{kindOf(obj), client.ObjectKeyFromObject(obj)})
+	c.interests.Note(client.ObjectKeyFromObject(c.owner), subject{kindOf(obj), client.ObjectKeyFromObject(obj)})
 }
 
 // find fills obj, and tells whether it exists. An object of a kind without a CRD does not.

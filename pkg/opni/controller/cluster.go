@@ -61,7 +61,7 @@ type clusterPass struct {
 func clusterController(ctx context.Context, k keeper, s *settings) operator.Controller {
 	c := &clusters{keeper: k, settings: s, memories: map[client.ObjectKey]*memory{}}
 	context.AfterFunc(ctx, func() {
-		for _, key := range k.interests.readers() {
+		for _, key := range k.interests.Readers() {
 			dropSeries(key)
 		}
 	})
@@ -107,7 +107,7 @@ func (c *clusters) newPass(pass *lifecycle.Pass[*aiv1beta1.OpniCluster]) *cluste
 }
 
 func (c *clusters) forget(key client.ObjectKey) {
-	c.interests.forget(key)
+	c.interests.Forget(key)
 	dropSeries(key)
 	c.mu.Lock()
 	defer c.mu.Unlock()

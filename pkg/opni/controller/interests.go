@@ -3,13 +3,11 @@ package controller
 import (
 	"context"
 	"reflect"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
 )
 
 // discoveryInterval paces the look for a missing CRD. Watching CRDs would need a cluster-wide right.
@@ -31,55 +31,12 @@ type subject struct {
 
 // interests wakes a resource when something changes that its last pass looked at. A field index would not do:
 // most Secrets are named by another resource, not by the spec.
-type interests struct {
-	mu        sync.Mutex
-	bySubject map[subject]sets.Set[client.ObjectKey]
-	byReader  map[client.ObjectKey]sets.Set[subject]
-}
-
-// note comes before the read, so that no change falls between the two.
-func (i *interests) note(reader client.ObjectKey, s subject) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.bySubject[s] == nil {
-		i.bySubject[s] = sets.New[client.ObjectKey]()
-	}
-	if i.byReader[reader] == nil {
-		i.byReader[reader] = sets.New[subject]()
-	}
-	i.bySubject[s].Insert(reader)
-	i.byReader[reader].Insert(s)
-}
-
-// forget starts a pass, which will see for itself what changes before its notes.
-func (i *interests) forget(reader client.ObjectKey) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	for s := range i.byReader[reader] {
-		if i.bySubject[s].Delete(reader).Len() == 0 {
-			delete(i.bySubject, s)
-		}
-	}
-	delete(i.byReader, reader)
-}
+type interests struct{ lifecycle.Interests[subject] }
 
 func (i *interests) wake(kind string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) (requests []reconcile.Request) {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		for _, name := range []string{obj.GetName(), ""} {
-			for reader := range i.bySubject[subject{kind, client.ObjectKey{Namespace: obj.GetNamespace(), Name: name}}] {
-				requests = append(requests, reconcile.Request{NamespacedName: reader})
-			}
-		}
-		return requests
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		return i.Requests(subject{kind, client.ObjectKeyFromObject(obj)}, subject{kind, client.ObjectKey{Namespace: obj.GetNamespace()}})
 	})
-}
-
-func (i *interests) readers() []client.ObjectKey {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	return sets.KeySet(i.byReader).UnsortedList()
 }
 
 func (i *interests) watch(b *builder.Builder, kinds ...client.Object) {
@@ -106,7 +63,7 @@ func (i *interests) watchOnceServed(mgr manager.Manager, kind schema.GroupVersio
 				}
 				return err == nil, nil
 			})
-			for _, reader := range i.readers() {
+			for _, reader := range i.Readers() {
 				queue.Add(reconcile.Request{NamespacedName: reader})
 			}
 		}()

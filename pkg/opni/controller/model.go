@@ -15,7 +15,7 @@ import (
 )
 
 func modelController(k keeper) operator.Controller {
-	r := &lifecycle.Reconciler[*aiv1beta1.PretrainedModel]{Env: k.env, Converge: k.convergeModel, Forget: k.interests.forget}
+	r := &lifecycle.Reconciler[*aiv1beta1.PretrainedModel]{Env: k.env, Converge: k.convergeModel, Forget: k.interests.Forget}
 	return r.Controller(func(_ manager.Manager, b *builder.Builder) error {
 		k.interests.watch(b, &corev1.ConfigMap{})
 		return nil

@@ -122,7 +122,7 @@ func (p *clusterPass) dropForeignRule(ctx context.Context) error {
 	status := &p.Object.Status
 	if status.PrometheusRuleNamespace != "" {
 		ref := apply.Ref{APIVersion: ruleKind.GroupVersion().String(), Kind: ruleKind.Kind, Namespace: status.PrometheusRuleNamespace, Name: resources.RuleName(p.Object)}
-		p.interests.note(client.ObjectKeyFromObject(p.Object), subject{ref.Kind, ref.Key()})
+		p.interests.Note(client.ObjectKeyFromObject(p.Object), subject{ref.Kind, ref.Key()})
 		if err := p.Confirm(ctx); err != nil {
 			return err
 		}

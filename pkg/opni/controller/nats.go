@@ -25,7 +25,7 @@ var bcryptHash = regexp.MustCompile(`^\$2[abxy]\$\d{2}\$`)
 
 func natsController(k keeper, s *settings) operator.Controller {
 	r := &lifecycle.Reconciler[*corev1beta1.NatsCluster]{
-		Env: k.env, Forget: k.interests.forget,
+		Env: k.env, Forget: k.interests.Forget,
 		Mirror: func(nats *corev1beta1.NatsCluster, outcome lifecycle.Outcome) {
 			nats.Status.State = stateOf(outcome.State)
 		},
