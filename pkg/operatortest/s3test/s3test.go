@@ -28,7 +28,11 @@ const (
 	SecretKey = "quintet-test-secret"
 )
 
-const startTimeout = 2 * time.Minute
+const (
+	startTimeout = 2 * time.Minute
+	// grpcPortOffset leads from each part's HTTP port to its gRPC port.
+	grpcPortOffset = 10_000
+)
 
 // Identities is the server's configuration of keys.
 const Identities = `{"identities": [{"name": "test", "actions": ["Admin", "Read", "Write", "List", "Tagging"],
@@ -67,6 +71,8 @@ func Start(ctx context.Context) (*Server, error) {
 	}
 	s.cmd = operatortest.Command(context.WithoutCancel(ctx), weed, "-logtostderr", "server", "-dir=.", "-ip="+ip, "-ip.bind="+ip,
 		fmt.Sprint("-s3.port=", s.port), fmt.Sprint("-master.port=", s.port+1), fmt.Sprint("-volume.port=", s.port+2), fmt.Sprint("-filer.port=", s.port+3),
+		// Unless the default is named, each part reconnects to the master at its start, which can leave a core spinning.
+		fmt.Sprint("-master.port.grpc=", s.port+1+grpcPortOffset),
 		"-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=2048", "-volume.max=32", "-volume.minFreeSpace=0",
 		"-filer.localSocket=filer.sock", "-s3", "-s3.config=keys.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0")
 	s.cmd.Dir, s.cmd.Stdout, s.cmd.Stderr = s.dir, &s.log, &s.log
@@ -111,7 +117,7 @@ func (s *Server) Close() error {
 // sockets are named after the gRPC ports alone, so two servers with the same ports would talk to each other's parts.
 func (s *Server) sockets() (paths []string) {
 	for port := s.port; port < s.port+4; port++ {
-		found, _ := filepath.Glob(fmt.Sprintf("/tmp/seaweedfs-*-grpc-%d.sock", port+10_000)) // The pattern is valid.
+		found, _ := filepath.Glob(fmt.Sprintf("/tmp/seaweedfs-*-grpc-%d.sock", port+grpcPortOffset)) // The pattern is valid.
 		paths = append(paths, found...)
 	}
 	return paths

@@ -124,6 +124,8 @@ func seaweedServer(namespace string, spec *aiv1beta1.InternalS3) corev1.Containe
 		"-s3.domainName=" + seaweedHost(namespace),
 		"-volume.max=0", "-volume.preStopSeconds=1",
 		"-master.peers=none", "-master.volumeSizeLimitMB=512", "-master.defaultReplication=000", "-master.telemetry=false",
+		// Unless the default is named, each part reconnects to the master at its start, which can leave a core spinning for good.
+		"-master.port.grpc=19333",
 	}
 	server.Env = []corev1.EnvVar{
 		fromField("POD_IP", "status.podIP"), fromField("POD_NAME", "metadata.name"), fromField("NAMESPACE", "metadata.namespace"),

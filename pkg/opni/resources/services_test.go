@@ -152,7 +152,7 @@ func TestSeaweedKeepsEverythingOnItsVolumeAndExposesOnlyS3(t *testing.T) {
 	pod, claim := set.Spec.Template.Spec, set.Spec.VolumeClaimTemplates[0]
 	server := pod.Containers[0]
 	assert.Contains(t, envOf(server), "WEED_LEVELDB2_DIR="+server.VolumeMounts[1].MountPath+"/filerldb2 WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
-	assert.Subset(t, server.Args, []string{"-ip.bind=127.0.0.1", "-s3.ip.bind=0.0.0.0", "-master.telemetry=false"})
+	assert.Subset(t, server.Args, []string{"-ip.bind=127.0.0.1", "-s3.ip.bind=0.0.0.0", "-master.telemetry=false", "-master.port.grpc=19333"})
 	assert.Equal(t, "opni-seaweed-data [ReadWriteOnce] 10Gi", fmt.Sprint(claim.Name, " ", claim.Spec.AccessModes, " ", claim.Spec.Resources.Requests.Storage()))
 	assert.Equal(t, "b k", pod.NodeSelector["a"]+" "+pod.Tolerations[0].Key)
 	assert.NotContains(t, []*corev1.Probe{server.ReadinessProbe, server.LivenessProbe}, (*corev1.Probe)(nil))

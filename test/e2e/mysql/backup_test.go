@@ -41,7 +41,7 @@ func startS3(u *e2e.User) string {
 		Name: "s3", Image: e2e.Image("seaweedfs"), Env: []corev1.EnvVar{{Name: "WEED_MASTER_VOLUME_GROWTH_COPY_1", Value: "1"}},
 		Command: []string{
 			"weed", "-logtostderr", "server", "-dir=/data", "-ip=127.0.0.1", "-ip.bind=0.0.0.0", "-master.telemetry=false", "-master.peers=none",
-			"-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0", "-s3", "-s3.config=/keys/keys.json", "-s3.port.iceberg=0",
+			"-master.port.grpc=19333", "-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0", "-s3", "-s3.config=/keys/keys.json", "-s3.port.iceberg=0",
 		},
 		VolumeMounts:   []corev1.VolumeMount{{Name: "data", MountPath: "/data"}, {Name: "keys", MountPath: "/keys"}},
 		ReadinessProbe: &corev1.Probe{PeriodSeconds: 1, ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(8333)}}},
