@@ -10,8 +10,8 @@ import (
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
 
-// holdingsQuery reads the grant tables, which unlike information_schema's views are indexed. Each table gets the
-// same condition, in place of $filter.
+// holdingsQuery reads the grant tables, which unlike information_schema's views are indexed. Only mysql.db can
+// hold a database under two spellings, so it has a condition of its own.
 const holdingsQuery = `
 SELECT user, host, db, IF(@@partial_revokes, 'LITERAL', 'PATTERN'), db, '', CONCAT_WS(',',
 	IF(select_priv = 'Y', 'Select', NULL), IF(insert_priv = 'Y', 'Insert', NULL), IF(update_priv = 'Y', 'Update', NULL),
@@ -21,14 +21,14 @@ SELECT user, host, db, IF(@@partial_revokes, 'LITERAL', 'PATTERN'), db, '', CONC
 	IF(create_tmp_table_priv = 'Y', 'Create Temporary Tables', NULL), IF(lock_tables_priv = 'Y', 'Lock Tables', NULL),
 	IF(create_routine_priv = 'Y', 'Create Routine', NULL), IF(alter_routine_priv = 'Y', 'Alter Routine', NULL),
 	IF(execute_priv = 'Y', 'Execute', NULL), IF(event_priv = 'Y', 'Event', NULL), IF(grant_priv = 'Y', 'Grant', NULL))
-FROM mysql.db WHERE $filter
+FROM mysql.db WHERE $spellings
 UNION ALL SELECT user, host, db, 'TABLE', table_name, '', table_priv FROM mysql.tables_priv WHERE $filter
 UNION ALL SELECT user, host, db, 'COLUMN', table_name, column_name, column_priv FROM mysql.columns_priv WHERE $filter
 UNION ALL SELECT user, host, db, routine_type, routine_name, '', proc_priv FROM mysql.procs_priv WHERE $filter`
 
 var (
-	allHoldings  = strings.ReplaceAll(holdingsQuery, "$filter", "TRUE")
-	someHoldings = strings.ReplaceAll(holdingsQuery, "$filter", "user = ? AND host = ? AND db IN (?, ?)")
+	allHoldings  = strings.NewReplacer("$spellings", "TRUE", "$filter", "TRUE").Replace(holdingsQuery)
+	someHoldings = strings.NewReplacer("$spellings", "db IN (?, ?) AND user = ? AND host = ?", "$filter", "db = ? AND user = ? AND host = ?").Replace(holdingsQuery)
 
 	escapeWildcards   = strings.NewReplacer("_", `\_`, "%", `\%`).Replace
 	unescapeWildcards = strings.NewReplacer(`\_`, "_", `\%`, "%").Replace
@@ -48,8 +48,8 @@ func (s *service) allRights(ctx context.Context) ([]*pb.Rights, error) {
 }
 
 func (s *service) rights(ctx context.Context, account *pb.AccountName, database string) (*pb.Rights, error) {
-	args := []any{account.GetUser(), account.GetHost(), database, escapeWildcards(database)}
-	found, err := s.readRights(ctx, someHoldings, slices.Repeat(args, strings.Count(holdingsQuery, "$filter"))...)
+	perTable := slices.Repeat([]any{database, account.GetUser(), account.GetHost()}, 1+strings.Count(holdingsQuery, "$filter"))
+	found, err := s.readRights(ctx, someHoldings, append([]any{escapeWildcards(database)}, perTable...)...)
 	if err != nil || len(found) == 0 {
 		return &pb.Rights{Account: account, Database: database}, err
 	}

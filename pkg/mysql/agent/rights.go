@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,12 @@ func (s *service) EnsureRights(ctx context.Context, request *pb.EnsureRightsRequ
 	if response.MissingTables, err = s.planGrants(ctx, &a, a.lacking(privilege.Collect(request.GetRequired()))); err != nil {
 		return nil, err
 	}
+	// A GRANT that is sent finds out for itself.
+	if request.GetDryRun() && len(a.statements) > 0 || len(response.MissingTables) > 0 {
+		if err := s.requireAccount(ctx, request.GetAccount()); err != nil {
+			return nil, err
+		}
+	}
 	var endSessionsOf string
 	if a.planRevokes() {
 		endSessionsOf = request.GetAccount().GetUser()
@@ -42,6 +49,9 @@ func (s *service) EnsureRights(ctx context.Context, request *pb.EnsureRightsRequ
 		return response, nil
 	}
 	if err := s.execute(ctx, a.statements, endSessionsOf); err != nil {
+		if codeOf(errorNumber(err)) == codes.NotFound {
+			err = cmp.Or(s.requireAccount(ctx, request.GetAccount()), err)
+		}
 		return nil, err
 	}
 	response.Rights, err = s.rights(ctx, request.GetAccount(), request.GetDatabase())
@@ -88,25 +98,14 @@ func (a *adjustment) lacking(required privilege.ByTable) privilege.ByTable {
 }
 
 func (s *service) planGrants(ctx context.Context, a *adjustment, lacking privilege.ByTable) (missingTables []string, err error) {
-	if len(lacking) == 0 {
-		return nil, nil
-	}
 	account, database := a.held.GetAccount(), a.held.GetDatabase()
-	var partialRevokes, accountExists bool
-	const query = "SELECT @@partial_revokes, EXISTS (SELECT 1 FROM mysql.user WHERE user = ? AND host = ?)"
-	if err := s.db.QueryRowContext(ctx, query, account.GetUser(), account.GetHost()).Scan(&partialRevokes, &accountExists); err != nil {
-		return nil, err
-	}
-	if !accountExists {
-		return nil, status.Errorf(codes.NotFound, "the account %s does not exist", quoted(account))
-	}
 	for _, table := range slices.Sorted(maps.Keys(lacking)) {
 		object, exists := quote.Identifier(database)+"."+quote.Identifier(table), true
 		switch {
 		case table == privilege.WholeDatabase:
-			spelt := spelling(database, partialRevokes)
-			if utf8.RuneCountInString(spelt) > maxGrantedName {
-				return nil, invalid(fmt.Errorf("the database name %q is longer than %d characters once each _ and %% is escaped; shorten it or turn partial_revokes on", database, maxGrantedName))
+			spelt, err := s.grantedName(ctx, database)
+			if err != nil {
+				return nil, err
 			}
 			object = quote.Identifier(spelt) + ".*"
 		case lacking[table]&privilege.Of(pb.Privilege_PRIVILEGE_CREATE) == 0:
@@ -122,6 +121,30 @@ func (s *service) planGrants(ctx context.Context, a *adjustment, lacking privile
 		a.add(pb.Change_CHANGE_GRANTED, fmt.Sprintf("GRANT %s ON %s TO %s", lacking[table], object, quoted(account)))
 	}
 	return missingTables, nil
+}
+
+// grantedName asks the server only about a name whose spelling depends on it.
+func (s *service) grantedName(ctx context.Context, database string) (string, error) {
+	if escapeWildcards(database) == database {
+		return database, nil
+	}
+	var partialRevokes bool
+	if err := s.db.QueryRowContext(ctx, "SELECT @@partial_revokes").Scan(&partialRevokes); err != nil {
+		return "", err
+	}
+	spelt := spelling(database, partialRevokes)
+	if utf8.RuneCountInString(spelt) > maxGrantedName {
+		return "", invalid(fmt.Errorf("the database name %q is longer than %d characters once each _ and %% is escaped; shorten it or turn partial_revokes on", database, maxGrantedName))
+	}
+	return spelt, nil
+}
+
+func (s *service) requireAccount(ctx context.Context, name *pb.AccountName) error {
+	stored, err := s.account(ctx, name)
+	if err == nil && stored == nil {
+		return status.Errorf(codes.NotFound, "the account %s does not exist", quoted(name))
+	}
+	return err
 }
 
 // planRevokes tells whether the account loses anything by them, and not just a second way to the same right.

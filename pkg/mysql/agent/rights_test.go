@@ -117,6 +117,10 @@ func TestWhatCannotBeGrantedIsNamed(t *testing.T) {
 	requireCode(t, refusal(rightsRequest(strings.Repeat("a_", 25), readWrite)), codes.InvalidArgument, "once each _ and % is escaped")
 
 	p.admin("DROP USER app")
-	requireCode(t, refusal(rightsRequest("shop", readWrite)), codes.NotFound, "`app`@`%` does not exist")
+	dryRun := rightsRequest("shop", readWrite)
+	dryRun.DryRun = true
+	for _, request := range []*pb.EnsureRightsRequest{rightsRequest("shop", readWrite), rightsRequest("shop", on("absent", "SELECT")), dryRun} {
+		requireCode(t, refusal(request), codes.NotFound, "`app`@`%` does not exist")
+	}
 	assert.NoError(t, refusal(rightsRequest("shop", nil)))
 }
