@@ -145,13 +145,16 @@ func KillServer(pod boot.Pod) error {
 // agent's sessions, since MySQL can deadlock if it is told to stop during START REPLICA.
 func prepareShutdown(pod boot.Pod) error {
 	file, err := member.ReadFile(pod)
-	if err := errors.Join(err, member.EndRun(pod)); err != nil {
+	if err != nil {
 		return err
 	}
-	if file.GetPromotedRun() == member.CurrentRun(pod) {
+	if err := member.EndRun(pod); file.GetPromotedRun() == member.CurrentRun(pod) {
+		if err != nil {
+			return err // The agent could open the server again.
+		}
 		return withSession(pod, member.CloseTimeout, func(ctx context.Context, s member.Session) error { return s.RefuseClients(ctx, 0) })
 	}
-	// No commit waits here, so a server that does not answer may still shut down.
+	// No commit waits here, so the server may shut down whatever has failed.
 	_ = withSession(pod, sessionsTimeout, func(ctx context.Context, s member.Session) error { return s.AwaitEnd(ctx, member.AgentSessions, 0) })
 	return nil
 }

@@ -132,12 +132,12 @@ func (r *replay) feed(ctx context.Context, relay *relayLog) error {
 
 // listLeftovers names what only the user can decide on.
 func listLeftovers(ctx context.Context, session sqlconn.Session, result *pb.Replayed) error {
-	var name, formatID, branchLength string
-	const query = "SELECT CONCAT(event_schema, '.', event_name) FROM information_schema.events WHERE status NOT IN ('ENABLED', 'DISABLED') ORDER BY 1 LIMIT ?"
-	err := session.Each(ctx, query, []any{listed}, []any{&name}, func() { result.DisabledEvents = append(result.DisabledEvents, name) })
+	disabled, err := scheduled.Replicated(ctx, session)
 	if err != nil {
 		return err
 	}
+	result.DisabledEvents = disabled[:min(len(disabled), listed)]
+	var name, formatID, branchLength string
 	var split int
 	return session.Each(ctx, "XA RECOVER", nil, []any{&formatID, &split, &branchLength, &name}, func() {
 		if len(result.PreparedXa) < listed && split <= len(name) {

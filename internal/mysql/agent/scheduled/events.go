@@ -11,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/quintet-ops/quintet/internal/mysql/agent/member"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/quote"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/sqlconn"
 	"github.com/quintet-ops/quintet/internal/mysql/binlog"
@@ -112,12 +113,25 @@ func resume(ctx context.Context, session sqlconn.Session, h *history, e event) e
 		slog.Warn("A one-time event is disabled, because the former primary may have run it", "schema", e.Schema, "event", e.Name)
 		return e.set(ctx, session, "DISABLE")
 	case repeats:
-		time.Sleep(time.Until(due.Add(time.Second)))
+		if err := member.Pause(ctx, time.Until(due.Add(time.Second))); err != nil {
+			return err
+		}
 	}
 	if wanted && !e.enabled {
 		return e.set(ctx, session, "ENABLE")
 	}
 	return nil
+}
+
+// Replicated names the events that MySQL has disabled because they came through replication or a replay.
+func Replicated(ctx context.Context, session sqlconn.Session) (found []string, err error) {
+	events, err := read(ctx, session)
+	for _, e := range events {
+		if e.replicated {
+			found = append(found, e.Schema+"."+e.Name)
+		}
+	}
+	return found, err
 }
 
 // DisableDue disables the one-time events that were due by the last transaction of a replayed log, which has their writes.

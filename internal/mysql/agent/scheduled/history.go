@@ -30,14 +30,18 @@ type log struct {
 	statements []binlog.EventStatement
 	// lastWrite is the commit of the last transaction that an event may have made.
 	lastWrite time.Time
+	// incomplete tells that the rest of the file could not be read.
+	incomplete bool
 }
 
 func openHistory(ctx context.Context, session sqlconn.Session, former Predecessor) (*history, error) {
 	h := &history{names: names{session: session}, former: former, listed: map[binlog.EventName]*pb.Event{}}
-	var base, name, size, encrypted string
-	err := errors.Join(session.QueryRowContext(ctx, "SELECT @@log_bin_basename, @@lower_case_table_names > 0").Scan(&base, &h.foldsSchemas),
-		session.Each(ctx, "SHOW BINARY LOGS", nil, []any{&name, &size, &encrypted}, func() { h.paths = append(h.paths, filepath.Join(filepath.Dir(base), name)) }))
-	slices.Reverse(h.paths)
+	var base string
+	logs, err := session.BinaryLogs(ctx)
+	err = errors.Join(err, session.QueryRowContext(ctx, "SELECT @@log_bin_basename, @@lower_case_table_names > 0").Scan(&base, &h.foldsSchemas))
+	for _, file := range slices.Backward(logs) {
+		h.paths = append(h.paths, filepath.Join(filepath.Dir(base), file.Name))
+	}
 	for _, listed := range former.List {
 		h.listed[h.key(ctx, binlog.EventName{Schema: listed.GetSchema(), Name: listed.GetName()})] = listed
 	}
@@ -68,6 +72,7 @@ func (h *history) log(ctx context.Context, index int) log {
 		}
 	})
 	if err != nil {
+		found.incomplete = true
 		slog.Warn("Cannot read all changes of events", "error", err.Error())
 	}
 	h.read = append(h.read, found)
@@ -132,8 +137,8 @@ func (h *history) mayHaveRun(ctx context.Context, e event) bool {
 		}
 	}
 	for index := 0; h.reaches(index, since); index++ {
-		if last := h.log(ctx, index).lastWrite; !last.IsZero() {
-			return !last.Before(since)
+		if found := h.log(ctx, index); found.incomplete || !found.lastWrite.IsZero() {
+			return found.incomplete || !found.lastWrite.Before(since)
 		}
 	}
 	return false

@@ -63,6 +63,20 @@ func (s Session) Row(ctx context.Context, query string) (map[string]string, erro
 	return row, err
 }
 
+// BinaryLog is one of the server's files.
+type BinaryLog struct {
+	Name string
+	Size int64
+}
+
+// BinaryLogs returns the oldest first.
+func (s Session) BinaryLogs(ctx context.Context) (logs []BinaryLog, err error) {
+	var log BinaryLog
+	var encrypted string
+	err = s.Each(ctx, "SHOW BINARY LOGS", nil, []any{&log.Name, &log.Size, &encrypted}, func() { logs = append(logs, log) })
+	return logs, err
+}
+
 func each(ctx context.Context, ask func(context.Context, string, ...any) (*sql.Rows, error), query string, args, columns []any, row func()) error {
 	rows, err := ask(ctx, query, args...)
 	if err != nil {

@@ -36,19 +36,18 @@ func (s *Service) keepRoom(ctx context.Context) error {
 	if err != nil || missing <= 0 {
 		return err
 	}
-	var name, encrypted, firstKept string
-	var size, freed int64
-	var purged bool
-	err = s.db.Each(ctx, "SHOW BINARY LOGS", nil, []any{&name, &size, &encrypted}, func() {
-		if !purged {
-			purged, firstKept = freed >= missing, name
-			freed += size
-		}
-	})
-	if err != nil || freed == size && firstKept == name {
+	session, err := s.db.Session(ctx)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	logs, err := session.BinaryLogs(ctx)
+	if len(logs) < 2 {
 		return sqlconn.Ignore(err, sqlconn.ErrNoBinaryLog)
 	}
-	slog.Warn("The volume is nearly full. Purging binary logs before they expire", "upTo", firstKept)
-	_, err = s.db.ExecContext(ctx, "PURGE BINARY LOGS TO "+quote.String(firstKept))
-	return err
+	for ; len(logs) > 1 && missing > 0; logs = logs[1:] {
+		missing -= logs[0].Size
+	}
+	slog.Warn("The volume is nearly full. Purging binary logs before they expire", "upTo", logs[0].Name)
+	return session.Run(ctx, "PURGE BINARY LOGS TO "+quote.String(logs[0].Name))
 }
