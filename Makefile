@@ -26,7 +26,8 @@ RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
 # Suites also wait, so one more of them runs than there are cores.
 GO_TEST := GOGC=400 go test -count=1 -timeout=45m -vet=off -p=$(shell expr $$(nproc) + 1)
 # The detector's pointer checks are for code that uses unsafe, and this has none.
-GO_TEST_RACE = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 $(GO_TEST) -race -gcflags=all=-d=checkptr=0,$(GO_TEST))
+RACE_FLAGS := -race -gcflags=all=-d=checkptr=0
+GO_TEST_RACE = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS),$(GO_TEST))
 # The packages with tests, and those of them whose tests match a pattern. Benchmarks hold no test to link them for.
 TESTED_DIRECTORY := {{if or .TestGoFiles .XTestGoFiles}}.{{slice .ImportPath (len .Module.Path)}}/{{end}}
 TESTED = $(filter-out ./test/bench/%,$(or $(shell go list -e -find -f '$(TESTED_DIRECTORY)' $(PACKAGES)),$(error No tests in $(PACKAGES))))
@@ -51,7 +52,7 @@ GENERATED := '*zz_generated*' '*.pb.go' 'charts/*/files/*' 'charts/*/values.sche
 # A domain's file may add to DEMO_TOOLS, TEST_TOOLS and E2E_TOOLS, and add prerequisites to test-full, test-nightly, lint and generate.
 include $(wildcard $(DOMAINS:%=hack/make/%.mk))
 
-.PHONY: help build plugin demo-tools demo test-tools test test-monitoring test-full test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
+.PHONY: help build plugin demo-tools demo test-tools test test-monitoring prepare-test-full test-full test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 17
@@ -75,8 +76,8 @@ demo: demo-tools build ## The operators on an embedded control plane; KEEP=1 sta
 # Each commit samples other fault points.
 SEED ?= $(shell git rev-parse --short HEAD 2>/dev/null)
 SCENARIOS ?= one
-# Fault scenarios, recoveries and upgrades from the last release take half of the time, so they run only in test-full.
-GO_TEST_SUITES = $(GO_TEST) -skip='^TestFaults|^TestPlantedBugs|FromTheLastRelease|^TestHistory|^TestNightly|^TestAGroup(Recovers|IsChanged|sVolumes)'
+# These tests take most of the time, so they run only in test-full.
+GO_TEST_SUITES = $(GO_TEST) -skip='^Test(Slow|Faults|PlantedBugs|History|Nightly)|TheLastRelease'
 # The controllers' suites take longest, so they start first.
 test: test-tools ## Unit, property and integration tests
 	$(GO_TEST_SUITES) $(TEST_FLAGS) $(FAULT_PACKAGES) $(OTHER_PACKAGES)
@@ -86,8 +87,12 @@ test-monitoring: demo-tools build ## Alerts under promtool; the demo, with the c
 	@$(INSTALL) promtool
 	$(GO_TEST) -tags $(BASE_TAGS),full -run 'Alerts|Queries' $(TEST_FLAGS) ./test/charts ./test/demo
 
+# This only fills the build cache.
+prepare-test-full:
+	$(if $(filter 1,$(RACE)),CGO_ENABLED=1 go list -test -export $(RACE_FLAGS) $(TESTED) >/dev/null)
+
 test-full: GO_TEST_SUITES = QUINTET_FAULTS=$(SEED) QUINTET_SCENARIOS=$(SCENARIOS) $(GO_TEST_RACE) -skip='^TestNightly'
-test-full: test test-monitoring ## Those with sampled fault points and the race detector, and smoke tests of other versions
+test-full: test test-monitoring ## Those with the slow tests, sampled fault points and the race detector, and smoke tests of other versions
 	@$(INSTALL) kubernetes-1.30
 	$(if $(EXAMPLE_PACKAGES),QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST_RACE) -run '^TestExamples' $(TEST_FLAGS) $(EXAMPLE_PACKAGES))
 

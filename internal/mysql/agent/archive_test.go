@@ -294,7 +294,7 @@ func TestAnEncryptedArchiveHoldsNothingInClearAndNamesTheIdentityThatItNeeds(t *
 	}
 }
 
-func TestPruningKeepsTheWindowAtWhicheverStepItStops(t *testing.T) {
+func TestSlowPruningKeepsTheWindowAtWhicheverStepItStops(t *testing.T) {
 	t.Parallel()
 	a := newArchiving(t, nil)
 	begin := func(instance string) string {

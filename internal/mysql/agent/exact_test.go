@@ -25,7 +25,7 @@ func (p *pod) server() *pb.Server {
 	return response.GetServer()
 }
 
-func TestADumpNamesWhatItCannotHoldAndARestoreChecksTheRest(t *testing.T) {
+func TestSlowADumpNamesWhatItCannotHoldAndARestoreChecksTheRest(t *testing.T) {
 	source, folder := shared(t), s3.Folder(t)
 	source.mustRun("CREATE DATABASE shop", "USE shop",
 		"CREATE TABLE plain (c TEXT) ENGINE = MyISAM", "INSERT INTO plain VALUES ('tea')",
@@ -100,7 +100,7 @@ DELIMITER ;
 -- Dump completed on 2030-01-01  0:00:00
 `
 
-func TestOthersScriptsLoadWholeAndTheirErrorsQuoteNoRow(t *testing.T) {
+func TestSlowOthersScriptsLoadWholeAndTheirErrorsQuoteNoRow(t *testing.T) {
 	p, folder := awaitingRestore(t), s3.Folder(t)
 	load := func(name, text string) string {
 		folder.Put(name, []byte(strings.ReplaceAll(text, "~", "`")))

@@ -161,7 +161,7 @@ func TestSmokeRestoresAfterARandomHistoryEqualTheWritersRecord(t *testing.T) {
 	a.restore(t, &pb.Target{ThroughGtid: byGTID.GTID}).requireLedger(byGTID)
 }
 
-func TestARestoreFailsRatherThanSkip(t *testing.T) {
+func TestSlowARestoreFailsRatherThanSkip(t *testing.T) {
 	t.Parallel()
 	a := newArchiving(t, nil)
 	a.base(".tar.zst")
@@ -203,7 +203,7 @@ func TestARestoreFailsRatherThanSkip(t *testing.T) {
 	p.requireLedger(last)
 }
 
-func TestALongLogIsReplayedInBatchesAndWithoutTheInstancesFilters(t *testing.T) {
+func TestSlowALongLogIsReplayedInBatchesAndWithoutTheInstancesFilters(t *testing.T) {
 	t.Parallel()
 	a := newArchiving(t, nil)
 	a.admin("CREATE DATABASE bulk", "CREATE TABLE bulk.sink (c LONGBLOB) ENGINE = BLACKHOLE")

@@ -179,7 +179,7 @@ func legacyDump(t *testing.T, statements ...string) []byte {
 	return []byte(text)
 }
 
-func TestOnlyAWholeDumpOfTheLegacyOperatorBecomesAServer(t *testing.T) {
+func TestSlowOnlyAWholeDumpOfTheLegacyOperatorBecomesAServer(t *testing.T) {
 	folder, whole := s3.Folder(t), legacyDump(t, slices.Concat(bank, hardToLoad)...)
 	p := awaitingRestore(t)
 	request := func(name string, content []byte) *pb.EnsureRestoreRequest {

@@ -64,7 +64,7 @@ func permutations(n int) (all [][]int) {
 	return all
 }
 
-func TestTheKindsCanBeCreatedAndDeletedInEveryOrder(t *testing.T) {
+func TestSlowTheKindsCanBeCreatedAndDeletedInEveryOrder(t *testing.T) {
 	s := newSite(t, quiet(), warm)
 	orders := permutations(4)
 	require.Len(t, orders, 24)

@@ -155,7 +155,7 @@ func TestADropShowsInStatusAndAnotherClusterRestoresTheMomentBefore(t *testing.T
 	assert.Equal(t, pod, s.pod().UID)
 }
 
-func TestARestoreUnderTheSameNameNeverBringsAbandonedTransactionsBack(t *testing.T) {
+func TestSlowARestoreUnderTheSameNameNeverBringsAbandonedTransactionsBack(t *testing.T) {
 	s, folder, instance := newSite(t, vigilant(), nil), s3.Folder(t), newInstance()
 	instance.Spec.Archive = eachSecond()
 	s.Create(instance)

@@ -13,7 +13,7 @@ import (
 	"github.com/quintet-ops/quintet/test/harness/mysqltest"
 )
 
-func TestDynamicOptionsApplyAtOnceAndOthersWaitForTheWindow(t *testing.T) {
+func TestSlowDynamicOptionsApplyAtOnceAndOthersWaitForTheWindow(t *testing.T) {
 	s, instance := newTimedSiteWith(t, nil), newInstance()
 	instance.Spec.MaintenanceSchedule = v1alpha1.MaintenanceSchedule{Schedule: "@every 24h", Duration: 60}
 	s.ready(instance)
@@ -60,7 +60,7 @@ func TestDynamicOptionsApplyAtOnceAndOthersWaitForTheWindow(t *testing.T) {
 	assert.Equal(t, back, s.pod().UID)
 }
 
-func TestAnUpgradeIsCheckedAndBackedUpFirstAndLocksNobodyOut(t *testing.T) {
+func TestSlowAnUpgradeIsCheckedAndBackedUpFirstAndLocksNobodyOut(t *testing.T) {
 	s, folder := newSite(t, quiet(), nil), s3.Folder(t)
 	instance, user := hourly(0), newUser("app")
 	instance.Spec.Image, instance.Spec.Config["default_authentication_plugin"] = "mysql:8.0.22", option(`"mysql_native_password"`)

@@ -24,7 +24,7 @@ func (s *site) loseVolume() {
 	})
 }
 
-func TestALostVolumeStaysEmptyUntilAnOperationAgreesAndCostsNoBackup(t *testing.T) {
+func TestSlowALostVolumeStaysEmptyUntilAnOperationAgreesAndCostsNoBackup(t *testing.T) {
 	s, folder := newTimedSiteWith(t, nil), s3.Folder(t)
 	instance := hourly(1)
 	instance.Spec.Database = "shop"

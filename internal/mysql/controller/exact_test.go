@@ -17,7 +17,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
 )
 
-func TestAnEncryptedCopyIsVerifiedAndAutoFallsBackToADump(t *testing.T) {
+func TestSlowAnEncryptedCopyIsVerifiedAndAutoFallsBackToADump(t *testing.T) {
 	s, folder := newSite(t, quiet(), nil), s3.Folder(t)
 	key, err := age.GenerateX25519Identity()
 	require.NoError(t, err)

@@ -14,7 +14,7 @@ import (
 	"github.com/quintet-ops/quintet/test/harness/mysqltest"
 )
 
-func TestAdditionsReachTheServerAndMistakesInThemLeaveItRunning(t *testing.T) {
+func TestSlowAdditionsReachTheServerAndMistakesInThemLeaveItRunning(t *testing.T) {
 	s, instance := newSite(t, quiet(), nil), newInstance()
 	s.ready(instance)
 	first := s.pod().UID

@@ -19,7 +19,7 @@ func restoring(from v1alpha1.Restore) *v1alpha1.Instance {
 	return instance
 }
 
-func TestARestoreBringsBackDataAndAccountsAndNeverRunsOverLaterRows(t *testing.T) {
+func TestSlowARestoreBringsBackDataAndAccountsAndNeverRunsOverLaterRows(t *testing.T) {
 	s, folder := newSite(t, quiet(), nil), s3.Folder(t)
 	store, user, grant, backup := newStore(folder), newUser("app"), newGrant("grant"), newBackup("nightly")
 	backup.Spec.Compression = v1alpha1.CompressionZstd

@@ -81,7 +81,7 @@ func (s *site) versions() string {
 	return s.Run("get", "statefulsets,secrets,services,pods,persistentvolumeclaims", "--output=jsonpath={range .items[*]}{.metadata.name}={.metadata.resourceVersion} {end}")
 }
 
-func TestALegacyServerIsTakenOverOnlyByARestartAndKeepsItsRows(t *testing.T) {
+func TestSlowALegacyServerIsTakenOverOnlyByARestartAndKeepsItsRows(t *testing.T) {
 	folder, instance := s3.Folder(t), hourly(0)
 	instance.Spec.Restore = v1alpha1.Restore{Store: "archive", Location: folder.Put("seed.sql", []byte("DROP DATABASE IF EXISTS a_b;"))}
 	s := inheriting(t, instance, corev1.ConditionTrue)
@@ -156,7 +156,7 @@ func (s *site) keepReading() (result func() error) {
 	}
 }
 
-func TestALegacyPodThatIsNotReadyIsReplacedAndLeftVolumesStartAtTheirVersion(t *testing.T) {
+func TestSlowALegacyPodThatIsNotReadyIsReplacedAndLeftVolumesStartAtTheirVersion(t *testing.T) {
 	instance := newInstance()
 	instance.Spec.Image = "mysql:9.6"
 	s := inheriting(t, instance, corev1.ConditionFalse)

@@ -93,7 +93,7 @@ func (b *bus) requireKept(w *writer) {
 	}
 }
 
-func TestStreamsThatAreMadeDuringAScaleDownAreKept(t *testing.T) {
+func TestSlowStreamsThatAreMadeDuringAScaleDownAreKept(t *testing.T) {
 	b := newBus(t, "replicas: 4")
 	w, late := &writer{}, make(chan int, 1)
 	// The last moment is after the operator has found the server empty. The operator never learns of the removal.
@@ -153,7 +153,7 @@ func TestServersOfTheLastReleaseAreReplacedBeforeOneLeaves(t *testing.T) {
 	b.requireFull("one", "two")
 }
 
-func TestAConsumerThatHoldsAMoveBackIsNamed(t *testing.T) {
+func TestSlowAConsumerThatHoldsAMoveBackIsNamed(t *testing.T) {
 	const consumers = 10
 	b := newBus(t, "replicas: 4")
 	var jetStream nats.JetStreamContext

@@ -152,7 +152,7 @@ func TestARollThatWouldEmptyAStreamIsHeldUntilThatIsAccepted(t *testing.T) {
 	b.WaitReason(b.nats, corev1beta1.ReasonDataAtRisk, "streams volatile;")
 }
 
-func TestScalingDownMovesStreamsFirstOrIsRefused(t *testing.T) {
+func TestSlowScalingDownMovesStreamsFirstOrIsRefused(t *testing.T) {
 	b := newBus(t, "replicas: 5").run()
 	streams := []string{"a", "b", "c", "d", "e", "wide"}
 	for _, name := range streams[:5] {
@@ -228,7 +228,7 @@ func TestANewRoutePasswordCutsNoServerOff(t *testing.T) {
 	b.requireRouted(2, 1)
 }
 
-func TestTLSAndUsersAreAddedWithoutARestart(t *testing.T) {
+func TestSlowTLSAndUsersAreAddedWithoutARestart(t *testing.T) {
 	b := newBus(t, "replicas: 2").run()
 	before := b.podUIDs()
 	b.Create(opnitest.Secret("reader", "password", "reads"))

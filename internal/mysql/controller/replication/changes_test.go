@@ -12,7 +12,7 @@ import (
 	"github.com/quintet-ops/quintet/test/harness/mysqltest"
 )
 
-func TestAGroupIsChangedUnderItsClients(t *testing.T) {
+func TestSlowAGroupIsChangedUnderItsClients(t *testing.T) {
 	s, instance := newSite(t), patient()
 	instance.Spec.TLS, instance.Spec.Service = &v1alpha1.TLS{SecretName: "issued"}, &v1alpha1.Service{Type: corev1.ServiceTypeLoadBalancer}
 	s.Create(&corev1.Secret{ObjectMeta: named("issued"), Data: mysqltest.IssueCertificate(t, "db.example.org")})

@@ -14,7 +14,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
 )
 
-func TestAGroupRecovers(t *testing.T) {
+func TestSlowAGroupRecovers(t *testing.T) {
 	s := newSite(t).startOperator().create(patient()).startClients()
 	s.inTurn(
 		s.aPrimaryThatStopsWithoutReplicasAcknowledgesNothing,
@@ -90,7 +90,7 @@ func (s *site) aLostVolumeBesideAPowerFailureNeedsConsent() {
 	s.startClients()
 }
 
-func TestAGroupsVolumesOutliveTheirInstance(t *testing.T) {
+func TestSlowAGroupsVolumesOutliveTheirInstance(t *testing.T) {
 	s := newSite(t).startOperator().create(patient())
 	s.ready(switchover("db-1"))
 	s.awaitHealth()
