@@ -95,8 +95,11 @@ func (a *Applier) Apply(ctx context.Context, owner, child client.Object, options
 	if sameIntent && a.cachedAt(ctx, child, ref, last) {
 		return Unchanged, nil
 	}
-	live, err := a.read(ctx, ref)
-	if err != nil {
+	var live *unstructured.Unstructured
+	if settingsOf(options).assumeAbsent {
+		// The API server ignores the version when it creates, and no stored object has this one.
+		desired.SetResourceVersion("1")
+	} else if live, err = a.read(ctx, ref); err != nil {
 		return "", err
 	}
 	action := Unchanged

@@ -79,6 +79,16 @@ func TestAnUnchangedChildCostsNoRequestAndAfterARestartNoWrite(t *testing.T) {
 	assert.Empty(t, f.Writes())
 }
 
+func TestAChildThatWasAssumedAbsentIsCreatedButNeverOverwritten(t *testing.T) {
+	f := newFixture(t)
+	f.expect(apply.Created, f.child("a", "first"), apply.AssumeAbsent())
+
+	f.restart()
+	_, err := f.Apply(t.Context(), f.owner, f.child("a", "second"), apply.AssumeAbsent())
+	require.True(t, lifecycle.IsInterrupted(err), err)
+	f.expect(apply.Unchanged, f.child("a", "first"))
+}
+
 func TestDriftIsRepairedAndOthersFieldsStay(t *testing.T) {
 	f := newFixture(t)
 	stored := f.child("a", "1", "b", "2")

@@ -67,7 +67,7 @@ func GrowPVC(ctx context.Context, c client.Client, rec lifecycle.Scope, pvc *cor
 	grown.Spec.Resources.Requests[corev1.ResourceStorage] = size
 	switch err := c.Patch(ctx, grown, client.MergeFromWithOptions(pvc, client.MergeFromWithOptimisticLock{}), options...); {
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
-		rec.RequeueAfter(unwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Stalled(reason, "PVC %s cannot grow to %s; allow expansion in its storage class, or set the size back to %s: %w",
 			pvc.Name, &size, pvc.Spec.Resources.Requests.Storage(), err)
 	case err != nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,6 +44,11 @@ func MetadataOf(kind schema.GroupVersionKind) *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind}}
 }
 
+// SecretMetadata is MetadataOf a Secret, which is all that a cache holds of one.
+func SecretMetadata() *metav1.PartialObjectMetadata {
+	return MetadataOf(corev1.SchemeGroupVersion.WithKind("Secret"))
+}
+
 func refOf(obj *unstructured.Unstructured) Ref {
 	return Ref{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 }
@@ -71,12 +77,25 @@ func (a *Applier) Delete(ctx context.Context, owner client.Object, ref Ref, opti
 	if err := a.confirm(ctx, owner, settingsOf(options)); err != nil {
 		return false, err
 	}
-	err = a.env.Client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	if client.IgnoreNotFound(err) != nil {
+	if err := DeleteByUID(ctx, a.env.Client, live, client.PropagationPolicy(metav1.DeletePropagationBackground)); err != nil {
 		return false, fmt.Errorf("delete %s: %w", ref, err)
 	}
 	after, err := a.read(ctx, ref)
 	return err == nil && (after == nil || after.GetUID() != live.GetUID()), err
+}
+
+// DeleteChild is Delete for a child that is at hand, and whose end need not be awaited.
+func (a *Applier) DeleteChild(ctx context.Context, owner, child client.Object, options ...Option) error {
+	ref, err := a.RefOf(child)
+	if err == nil {
+		_, err = a.Delete(ctx, owner, ref, options...)
+	}
+	return err
+}
+
+// DeleteByUID deletes the object that was read, and no later one of its name. One that is gone is no error.
+func DeleteByUID(ctx context.Context, c client.Writer, obj client.Object, options ...client.DeleteOption) error {
+	return client.IgnoreNotFound(c.Delete(ctx, obj, append(options, client.Preconditions{UID: new(obj.GetUID())})...))
 }
 
 // Prune deletes the entries of inventory that are not desired, last first. It returns those whose deletion is

@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 )
-
-// unwatchedRetry is for remedies that no watch shows, because the cache holds only our own objects.
-const unwatchedRetry = 30 * time.Second
 
 // Reasons are an API's own status reasons for a child that cannot be written. An empty one means Failed.
 type Reasons struct {
@@ -47,16 +43,15 @@ func (a *Applier) Ensure(ctx context.Context, rec lifecycle.Scope, child client.
 // stall, a deletion under way is waited for, and the rest is retried. The cause stays visible to errors.Is and As.
 func (r Reasons) Classify(rec lifecycle.Scope, err error) error {
 	failed := cmp.Or(r.Failed, lifecycle.ReasonReconcileFailed)
-	_, classified := errors.AsType[*lifecycle.Error](err)
 	switch {
-	case err == nil || classified || lifecycle.IsInterrupted(err):
+	case err == nil || lifecycle.HasReason(err) || lifecycle.IsInterrupted(err):
 		return err
 	case IsForeign(err):
-		rec.RequeueAfter(unwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Stalled(cmp.Or(r.Foreign, failed), "%w", err)
 	case apierrors.IsInvalid(err):
 		// An admission policy answers so too, and may change.
-		rec.RequeueAfter(unwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Stalled(cmp.Or(r.Invalid, failed), "%w", err)
 	case errors.Is(err, ErrTerminating):
 		return lifecycle.Waiting(cmp.Or(r.Terminating, failed), "%w, and is created again once it is gone", err)

@@ -27,6 +27,7 @@ type settings struct {
 	withoutForce bool
 	withoutOwner bool
 	unreferenced bool
+	assumeAbsent bool
 	basis        *string
 	confirm      func(context.Context) error
 }
@@ -51,6 +52,12 @@ func WithoutOwnerReference() Option {
 // WithoutForce fails on a field that another manager holds, where the default takes it.
 func WithoutForce() Option {
 	return func(s *settings) { s.withoutForce = true }
+}
+
+// AssumeAbsent creates the child without reading it first, for an owner that has had no children yet. If the child
+// exists after all, the result is a conflict and nothing changes.
+func AssumeAbsent() Option {
+	return func(s *settings) { s.assumeAbsent = true }
 }
 
 // ConfirmedBy replaces the check before each write that the owner is current, for a caller that checks once for many.
@@ -167,8 +174,7 @@ func (a *Applier) confirm(ctx context.Context, owner client.Object, s settings) 
 	if err != nil {
 		return err
 	}
-	live := &metav1.PartialObjectMetadata{}
-	live.SetGroupVersionKind(kind)
+	live := MetadataOf(kind)
 	err = a.env.Live.Get(ctx, client.ObjectKeyFromObject(owner), live)
 	if apierrors.IsNotFound(err) || err == nil && (live.UID != owner.GetUID() || live.Generation != owner.GetGeneration()) {
 		return lifecycle.ErrStale

@@ -30,6 +30,16 @@ func ContainerStatus(pod *corev1.Pod, name string) corev1.ContainerStatus {
 	return corev1.ContainerStatus{}
 }
 
+// IsPodReady tells whether the pod's Ready condition holds, as it still may while the pod is being deleted.
+func IsPodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
+}
+
+// HasPodEnded tells whether the pod's containers will never run again.
+func HasPodEnded(pod corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
+}
+
 // PodFailure says why a pod does not run: it is not scheduled, or one of its containers fails. It is empty for
 // a pod that runs or is only starting.
 func PodFailure(pod *corev1.Pod) string {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // Buffer collects up to Limit bytes. A write that exceeds that fails, and so do all after it.
@@ -47,4 +48,13 @@ func ReadAll(r io.Reader, limit int) ([]byte, error) {
 	buffer := &Buffer{Limit: limit}
 	_, err := io.Copy(buffer, r)
 	return buffer.Bytes(), err
+}
+
+// Join is strings.Join for a message: it names the first ten items, and counts the others.
+func Join(items []string, separator string) string {
+	const most = 10
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], separator), len(items)-most)
+	}
+	return strings.Join(items, separator)
 }

@@ -30,3 +30,9 @@ func TestADrainingBufferAcceptsAllAndKeepsNothingAfterAGap(t *testing.T) {
 	require.Equal(t, "start", string(buffer.Bytes()))
 	require.EqualError(t, buffer.Err(), "more than the limit of 1 MiB")
 }
+
+func TestAListSaysHowManyItLeavesOut(t *testing.T) {
+	letters := strings.Split("abcdefghijkl", "")
+	require.Equal(t, "a,b,c,d,e,f,g,h,i,j", bounded.Join(letters[:10], ","))
+	require.Equal(t, "a,b,c,d,e,f,g,h,i,j and 2 more", bounded.Join(letters, ","))
+}

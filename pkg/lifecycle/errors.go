@@ -34,6 +34,12 @@ func Transient(reason, format string, args ...any) error {
 	return &Error{State: StateFailing, Reason: reason, Err: fmt.Errorf(format, args...)}
 }
 
+// HasReason tells whether err is, or holds, an error from Waiting, Stalled or Transient.
+func HasReason(err error) bool {
+	_, found := errors.AsType[*Error](err)
+	return found
+}
+
 // OutcomeOf classifies a non-nil error. Joined errors take the state and reason of the gravest one:
 // paused, then stalled, then failing, then waiting.
 func OutcomeOf(err error) Outcome {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
@@ -34,7 +33,7 @@ func (c *notReadyCollector) record(obj Object, counts bool) {
 	}
 	delete(c.since[kind], key)
 	if counts {
-		c.since[kind][key] = meta.FindStatusCondition(*obj.StatusConditions(), ConditionReady).LastTransitionTime.Time
+		c.since[kind][key] = ReadyCondition(obj).LastTransitionTime.Time
 	}
 }
 

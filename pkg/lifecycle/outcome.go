@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Condition types that every kind shares.
@@ -69,10 +70,24 @@ func (o Outcome) Status() metav1.ConditionStatus {
 	}
 }
 
+// ReadyCondition returns the zero condition for an object that has had no outcome yet.
+func ReadyCondition(obj Object) metav1.Condition {
+	return ptr.Deref(meta.FindStatusCondition(*obj.StatusConditions(), ConditionReady), metav1.Condition{})
+}
+
+// SetCondition sets one of a kind's own conditions, for the present generation.
+func SetCondition(obj Object, conditionType string, holds bool, reason, message string) {
+	condition := metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: obj.GetGeneration()}
+	if holds {
+		condition.Status = metav1.ConditionTrue
+	}
+	meta.SetStatusCondition(obj.StatusConditions(), condition)
+}
+
 // IsReady tells whether the object's present spec works and it is not being deleted.
 func IsReady(obj Object) bool {
-	ready := meta.FindStatusCondition(*obj.StatusConditions(), ConditionReady)
-	return ready != nil && ready.Status == metav1.ConditionTrue &&
+	ready := ReadyCondition(obj)
+	return ready.Status == metav1.ConditionTrue &&
 		ready.ObservedGeneration == obj.GetGeneration() && obj.GetDeletionTimestamp() == nil
 }
 

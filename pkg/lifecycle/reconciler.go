@@ -3,6 +3,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"strconv"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -126,10 +126,7 @@ func (r *Reconciler[T]) report(ctx context.Context, rec *Reconciliation[T], outc
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 
-	var before metav1.Condition
-	if ready := meta.FindStatusCondition(*rec.stored.StatusConditions(), ConditionReady); ready != nil {
-		before = *ready
-	}
+	before := ReadyCondition(rec.stored)
 	outcome.Message = shorten(outcome.Message, maxMessageBytes)
 	setConditions(rec.Object, outcome)
 	if r.Mirror != nil {
@@ -162,6 +159,11 @@ func (r *Reconciler[T]) forget(key client.ObjectKey) {
 	if r.Forget != nil {
 		r.Forget(key)
 	}
+}
+
+// CompareAge orders the older object first. Names settle a tie, since creation times are whole seconds.
+func CompareAge(a, b metav1.Object) int {
+	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }
 
 // IsPaused tells whether the object carries the pause annotation.

@@ -185,6 +185,9 @@ func (r *Reconciliation[T]) Confirm(ctx context.Context) error {
 	return nil
 }
 
+// UnwatchedRetry is the delay before looking again for a remedy that no watch shows.
+const UnwatchedRetry = 30 * time.Second
+
 // RequeueAfter asks for another reconcile. The shortest request wins; a transient error's backoff replaces it.
 func (r *Reconciliation[T]) RequeueAfter(delay time.Duration) {
 	delay = max(delay, time.Millisecond)

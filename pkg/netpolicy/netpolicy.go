@@ -15,7 +15,7 @@ func Ingress(meta metav1.ObjectMeta, pods metav1.LabelSelector, rules ...network
 	}}
 }
 
-// Allow opens TCP ports to the peers, or to everyone if there are none.
+// Allow opens TCP ports to the peers. Without peers it opens them to everyone, and without ports it opens all.
 func Allow(from []networkingv1.NetworkPolicyPeer, ports ...int32) networkingv1.NetworkPolicyIngressRule {
 	rule := networkingv1.NetworkPolicyIngressRule{From: from}
 	for _, port := range ports {

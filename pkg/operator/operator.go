@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -77,6 +78,9 @@ type Env struct {
 	// Namespaces are the ones served; empty means all.
 	Namespaces []string
 }
+
+// Now returns the time as status stores it, in whole seconds.
+func (e Env) Now() *metav1.Time { return new(metav1.NewTime(e.Clock.Now()).Rfc3339Copy()) }
 
 // Scheme returns the built-in kinds and the operator's own.
 func (d Definition) Scheme() (*runtime.Scheme, error) {

@@ -69,25 +69,27 @@ func (o *Options) bind(flags *flag.FlagSet) {
 	flags.DurationVar(&o.LeaseDuration, "leader-elect-lease-duration", 15*time.Second, "How long a standby waits for a silent leader.")
 	flags.DurationVar(&o.RenewDeadline, "leader-elect-renew-deadline", 10*time.Second, "How long the leader tries to renew before it exits.")
 	flags.DurationVar(&o.RetryPeriod, "leader-elect-retry-period", 2*time.Second, "Pause between attempts to take or renew the lease.")
-	flags.Func("watch-namespaces", "Comma-separated namespaces to serve.", o.addNamespaces)
+	flags.Func("watch-namespaces", "Comma-separated namespaces to serve.", AddNamespaces(&o.Namespaces))
 	flags.IntVar(&o.MaxConcurrentReconciles, "max-concurrent-reconciles", 8, "Objects of one kind worked on at once.")
 	flags.BoolVar(&o.PrintVersion, "version", false, "Print the version and exit.")
 	o.Log.BindFlags(flags)
 }
 
-func (o *Options) addNamespaces(list string) error {
-	for name := range strings.SplitSeq(list, ",") {
-		if name = strings.TrimSpace(name); name == "" {
-			continue
+// SplitList returns the items of a list that commas or white space separate.
+func SplitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+// AddNamespaces returns the parser of a flag that adds to a sorted list of namespaces.
+func AddNamespaces(namespaces *[]string) func(list string) error {
+	return func(list string) error {
+		for _, name := range SplitList(list) {
+			if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
+				return fmt.Errorf("%q is not a namespace name: %s", name, problems[0])
+			}
+			*namespaces = append(*namespaces, name)
 		}
-		if problems := validation.IsDNS1123Label(name); len(problems) > 0 {
-			return fmt.Errorf("%q is not a namespace name: %s", name, problems[0])
-		}
-		o.Namespaces = append(o.Namespaces, name)
+		*namespaces = slices.Compact(slices.Sorted(slices.Values(*namespaces)))
+		return nil
 	}
-	slices.Sort(o.Namespaces)
-	o.Namespaces = slices.Compact(o.Namespaces)
-	return nil
 }
 
 // LeaseName gives each set of namespaces its own lease, so that releases that share the load all lead.

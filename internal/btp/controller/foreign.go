@@ -95,7 +95,7 @@ func (w *work) checkAdoptionIsAsked(foreign *foreignOperand) error {
 }
 
 func (w *work) refuseAdoption(format string, args ...any) error {
-	w.rec.RequeueAfter(unwatchedRetry)
+	w.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 	return lifecycle.Stalled(v1alpha1.ReasonOtherOperandExists, format, args...)
 }
 
@@ -113,7 +113,7 @@ func (w *work) awaitOperandStopped(ctx context.Context, reason string) error {
 		}
 	}
 	for _, pod := range pods.Items {
-		if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+		if !apply.HasPodEnded(pod) {
 			left = "Pod " + client.ObjectKeyFromObject(&pod).String()
 		}
 	}
@@ -123,7 +123,7 @@ func (w *work) awaitOperandStopped(ctx context.Context, reason string) error {
 	// Pods are not watched. One that hangs, as on a lost node, is looked at less and less often.
 	delay := time.Second
 	if since := w.resource.Status.Removal.SoftDeleteStartedAt; since != nil {
-		delay = min(max(delay, w.env.Clock.Since(since.Time)/2), unwatchedRetry)
+		delay = min(max(delay, w.env.Clock.Since(since.Time)/2), lifecycle.UnwatchedRetry)
 	}
 	w.rec.RequeueAfter(delay)
 	return lifecycle.Waiting(reason, "Waiting for the operand to stop: %s is still there", left)

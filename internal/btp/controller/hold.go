@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/btp/resources"
 	"github.com/quintet-ops/quintet/pkg/apis/btp/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 )
 
 // holdChanges keeps the running cluster ID and credentials namespace where a new one would cut instances off.
@@ -87,5 +88,5 @@ func (w *work) secretsLeftBehind(ctx context.Context, from, to string) (sentence
 		return "", nil
 	}
 	names := sets.List(left)
-	return fmt.Sprintf("Tenants would lose %d Secret(s) of %s (%s); copy them to %s", len(names), from, strings.Join(names[:min(len(names), 10)], ", "), to), nil
+	return fmt.Sprintf("Tenants would lose %d Secret(s) of %s (%s); copy them to %s", len(names), from, bounded.Join(names, ", "), to), nil
 }

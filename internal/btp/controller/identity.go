@@ -204,5 +204,5 @@ func (r *reconciler) deleteExactly(ctx context.Context, obj client.Object) error
 	if obj.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	return client.IgnoreNotFound(r.env.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
+	return apply.DeleteByUID(ctx, r.env.Client, obj)
 }

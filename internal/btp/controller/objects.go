@@ -16,6 +16,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/btp/resources"
 	"github.com/quintet-ops/quintet/pkg/apis/btp/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/apply"
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
 )
 
 // apply makes one object so. One that is being deleted is noted in the plan, and does not hold up the others.
@@ -43,7 +44,7 @@ func (w *work) apply(ctx context.Context, p *plan, obj client.Object) error {
 	// An allowed namespace may have been deleted. That must not hold up the rest.
 	if ref.Kind == "RoleBinding" && ref.Namespace != w.namespace() && (apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)) {
 		p.missingNamespaces = append(p.missingNamespaces, ref.Namespace)
-		w.rec.RequeueAfter(unwatchedRetry)
+		w.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return nil
 	}
 	if errors.Is(err, apply.ErrTerminating) {

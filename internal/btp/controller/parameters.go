@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -22,7 +21,7 @@ func (w *work) labelParameterSecrets(ctx context.Context) error {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:"true"}}}`, operandLabel))
 	var failures error
 	for _, found := range unseen {
-		secret := apply.MetadataOf(corev1.SchemeGroupVersion.WithKind("Secret"))
+		secret := apply.SecretMetadata()
 		secret.Namespace, secret.Name = found.Namespace, found.Name
 		if err := w.env.Client.Patch(ctx, secret, patch); client.IgnoreNotFound(err) != nil {
 			failures = errors.Join(failures, fmt.Errorf("label Secret %s for the operand's cache: %w", client.ObjectKeyFromObject(secret), err))

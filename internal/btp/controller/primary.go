@@ -46,9 +46,7 @@ func (w *work) elect(ctx context.Context) (*v1alpha1.BtpOperator, error) {
 	if !slices.ContainsFunc(candidates, func(c *v1alpha1.BtpOperator) bool { return w.is(c) && c.ResourceVersion == w.resource.ResourceVersion }) {
 		return nil, lifecycle.ErrStale
 	}
-	slices.SortFunc(candidates, func(a, b *v1alpha1.BtpOperator) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(candidates, func(a, b *v1alpha1.BtpOperator) int { return lifecycle.CompareAge(a, b) })
 	var err error
 	if w.inventory, err = w.readInventory(ctx); err != nil {
 		return nil, err
@@ -66,7 +64,7 @@ func (w *work) incumbent(ctx context.Context, candidates []*v1alpha1.BtpOperator
 		}), nil
 	}
 	claimants := slices.DeleteFunc(slices.Clone(candidates), func(c *v1alpha1.BtpOperator) bool {
-		return !controllerutil.ContainsFinalizer(c, v1alpha1.Finalizer) || lastReason(c) == "" || stoodBy(c)
+		return !controllerutil.ContainsFinalizer(c, v1alpha1.Finalizer) || lifecycle.ReadyCondition(c).Reason == "" || stoodBy(c)
 	})
 	if claimant := first(claimants, w.eligible); claimant != nil || len(claimants) == 0 {
 		return claimant, nil
@@ -92,7 +90,7 @@ func (w *work) is(resource *v1alpha1.BtpOperator) bool {
 }
 
 func stoodBy(resource *v1alpha1.BtpOperator) bool {
-	reason := lastReason(resource)
+	reason := lifecycle.ReadyCondition(resource).Reason
 	return reason == v1alpha1.ReasonOlderCRExists || reason == v1alpha1.ReasonWrongNamespaceOrName
 }
 

@@ -48,7 +48,7 @@ func (w *work) installAndAwait(ctx context.Context) (lifecycle.Outcome, error) {
 // obstacles are what a person must see to although the operand runs.
 func (w *work) obstacles(p *plan, health healthChecks) error {
 	if len(p.held) > 0 {
-		w.rec.RequeueAfter(unwatchedRetry)
+		w.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Stalled(v1alpha1.ReasonChangeHeld, "%s", strings.Join(p.held, ". "))
 	}
 	if cause := health.failure(v1alpha1.ConditionCredentialsValid); cause != "" {
@@ -83,7 +83,7 @@ func (p *plan) awaited() string {
 func (w *work) await(p *plan, awaited string) error {
 	status := &w.resource.Status
 	if status.Rollout == nil || status.Rollout.DeploymentGeneration != p.Deployment.Generation {
-		status.Rollout = &v1alpha1.Rollout{DeploymentGeneration: p.Deployment.Generation, StartedAt: *w.now()}
+		status.Rollout = &v1alpha1.Rollout{DeploymentGeneration: p.Deployment.Generation, StartedAt: *w.env.Now()}
 	}
 	left := w.settings.ReadyTimeout - w.env.Clock.Since(status.Rollout.StartedAt.Time)
 	if left <= 0 {

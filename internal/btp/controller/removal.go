@@ -28,8 +28,6 @@ const (
 )
 
 const (
-	// unwatchedRetry is for remedies that no watch shows.
-	unwatchedRetry  = 30 * time.Second
 	repairRetry     = 10 * time.Second
 	removingMessage = "Removing the module"
 )
@@ -95,7 +93,7 @@ func (w *work) keepPrimary(ctx context.Context) error {
 
 // begin ends the reconcile so that the start of a step is stored before the next reconcile takes it.
 func (w *work) begin(step **metav1.Time, reason, message string) error {
-	*step = w.now()
+	*step = w.env.Now()
 	w.rec.RequeueAfter(0)
 	return lifecycle.Waiting(reason, "%s", message)
 }

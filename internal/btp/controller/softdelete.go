@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -81,7 +80,7 @@ func (w *work) deleteBindingSecret(ctx context.Context, binding *unstructured.Un
 	if len(validation.IsDNS1123Subdomain(key.Name)) > 0 {
 		return nil
 	}
-	secret := apply.MetadataOf(corev1.SchemeGroupVersion.WithKind("Secret"))
+	secret := apply.SecretMetadata()
 	if err := w.env.Live.Get(ctx, key, secret); err != nil || !metav1.IsControlledBy(secret, binding) {
 		return client.IgnoreNotFound(err)
 	}

@@ -1,11 +1,7 @@
 package controller
 
 import (
-	"errors"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quintet-ops/quintet/pkg/apis/btp/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
@@ -41,16 +37,9 @@ func (r *reconciler) mirror(resource *v1alpha1.BtpOperator, outcome lifecycle.Ou
 	r.gauges.observe(resource)
 }
 
-func lastReason(resource *v1alpha1.BtpOperator) string {
-	if ready := meta.FindStatusCondition(resource.Status.Conditions, lifecycle.ConditionReady); ready != nil {
-		return ready.Reason
-	}
-	return ""
-}
-
 // progressReason says why a rollout is under way.
 func (w *work) progressReason() string {
-	switch last := lastReason(w.resource); {
+	switch last := lifecycle.ReadyCondition(w.resource).Reason; {
 	case w.inventory.Change != nil:
 		return w.inventory.Change.Reason
 	case last == "":
@@ -65,7 +54,7 @@ func (w *work) progressReason() string {
 
 // failureReason tells a failed installation from the failure of a module that has been ready.
 func (w *work) failureReason() string {
-	last := lastReason(w.resource)
+	last := lifecycle.ReadyCondition(w.resource).Reason
 	if w.resource.Status.ChartVersion != "" || last == v1alpha1.ReasonReconcileSucceeded || last == v1alpha1.ReasonReconcileFailed {
 		return v1alpha1.ReasonReconcileFailed
 	}
@@ -82,12 +71,8 @@ func (w *work) explained(err error) error {
 
 // withReason makes an error that has no reason yet a transient one.
 func withReason(reason string, err error) error {
-	if _, hasReason := errors.AsType[*lifecycle.Error](err); hasReason || err == nil {
+	if err == nil || lifecycle.HasReason(err) {
 		return err
 	}
 	return lifecycle.Transient(reason, "%w", err)
-}
-
-func (r *reconciler) now() *metav1.Time {
-	return new(metav1.NewTime(r.env.Clock.Now()).Rfc3339Copy())
 }

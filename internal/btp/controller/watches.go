@@ -54,7 +54,7 @@ func moduleKinds() map[string]client.Object {
 		resources.KindValidatingWebhook: &admissionv1.ValidatingWebhookConfiguration{},
 		"ConfigMap":                     &corev1.ConfigMap{},
 		"NetworkPolicy":                 &networkingv1.NetworkPolicy{},
-		"Secret":                        apply.MetadataOf(corev1.SchemeGroupVersion.WithKind("Secret")),
+		"Secret":                        apply.SecretMetadata(),
 		"Service":                       apply.MetadataOf(corev1.SchemeGroupVersion.WithKind("Service")),
 		"ServiceAccount":                apply.MetadataOf(corev1.SchemeGroupVersion.WithKind("ServiceAccount")),
 		"ClusterRole":                   apply.MetadataOf(rbacv1.SchemeGroupVersion.WithKind("ClusterRole")),

@@ -14,10 +14,12 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/quintet-ops/quintet/pkg/pki"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // ConfigChecksumAnnotation on the pod template rolls the pods when OperandConfig changes: they read it only at start.
@@ -74,7 +76,7 @@ func Build(in Input) (*Module, error) {
 		return nil, fmt.Errorf("the chart has no Deployment %s; check the setting DeploymentName", in.DeploymentName)
 	}
 	secret.Namespace, secret.Data, secret.StringData = in.Credentials.Namespace, in.Credentials.Data, nil
-	config.Data = merged(config.Data, map[string]string{
+	config.Data = labels.Merge(config.Data, map[string]string{
 		ClusterIDKey:           in.Credentials.ClusterID,
 		ReleaseNamespaceKey:    in.Credentials.Namespace,
 		ManagementNamespaceKey: in.Credentials.Namespace,
@@ -91,9 +93,9 @@ func Build(in Input) (*Module, error) {
 		m.CustomCA = authorities.Data[customCAKey]
 	}
 
-	labels := map[string]string{ManagedByLabel: ManagedBy, ModuleLabel: ModuleName, ChartVersionLabel: strings.ReplaceAll(in.ChartVersion, "+", "_")}
+	marks := map[string]string{ManagedByLabel: ManagedBy, ModuleLabel: ModuleName, ChartVersionLabel: strings.ReplaceAll(in.ChartVersion, "+", "_")}
 	for _, obj := range objects {
-		obj.SetLabels(merged(obj.GetLabels(), labels))
+		obj.SetLabels(labels.Merge(obj.GetLabels(), marks))
 	}
 	m.Deployment, m.Config = deployment, config
 	m.Objects = slices.DeleteFunc(objects, func(obj client.Object) bool { return obj == deployment })
@@ -157,17 +159,17 @@ func (m *Module) stage(obj client.Object) int {
 }
 
 func customize(pod *corev1.PodTemplateSpec, config *corev1.ConfigMap, image string) error {
-	pod.Labels = merged(pod.Labels, map[string]string{ModuleLabel: ModuleName})
+	pod.Labels = labels.Merge(pod.Labels, map[string]string{ModuleLabel: ModuleName})
 	checksum := sha256.Sum256(fmt.Appendf(nil, "%q", config.Data))
-	pod.Annotations = merged(pod.Annotations, map[string]string{ConfigChecksumAnnotation: fmt.Sprintf("%x", checksum)})
+	pod.Annotations = labels.Merge(pod.Annotations, map[string]string{ConfigChecksumAnnotation: fmt.Sprintf("%x", checksum)})
 	if image == "" {
 		return nil
 	}
-	i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == managerContainer })
-	if i < 0 {
+	manager := podspec.Container(&pod.Spec, managerContainer)
+	if manager == nil {
 		return fmt.Errorf("the chart's Deployment has no container manager to run %s", image)
 	}
-	pod.Spec.Containers[i].Image = image
+	manager.Image = image
 	return nil
 }
 

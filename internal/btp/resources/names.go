@@ -2,8 +2,6 @@
 package resources
 
 import (
-	"maps"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -132,11 +130,4 @@ func Customary(namespace, deployment string) []apply.Ref {
 		WebhookRef(KindValidatingWebhook, ValidatingWebhook),
 		DeploymentRef(namespace, deployment),
 	}...)
-}
-
-func merged(base, more map[string]string) map[string]string {
-	result := make(map[string]string, len(base)+len(more))
-	maps.Copy(result, base)
-	maps.Copy(result, more)
-	return result
 }

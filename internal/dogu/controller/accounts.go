@@ -80,7 +80,7 @@ func explainAccount(verb string, account v2.AccountRecord, err error) error {
 	}
 	err = fmt.Errorf("%s the service account of %s %s: %w", verb, account.Kind, account.Producer, err)
 	switch {
-	case errors.As(err, new(*lifecycle.Error)) || lifecycle.IsInterrupted(err):
+	case lifecycle.HasReason(err) || lifecycle.IsInterrupted(err):
 		return err
 	case errors.Is(err, errNoProducer):
 		return lifecycle.Waiting(v2.ReasonServiceAccountPending, "%w", err)

@@ -19,18 +19,11 @@ import (
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
 	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // liveConditions say nothing while no operator runs.
 var liveConditions = []string{v2.ConditionLegacyReady, v2.ConditionHealthy, v2.ConditionSupportMode, v2.ConditionVolumeSize}
-
-func setCondition(dogu *v2.Dogu, conditionType string, holds bool, reason, message string) {
-	status := metav1.ConditionFalse
-	if holds {
-		status = metav1.ConditionTrue
-	}
-	meta.SetStatusCondition(&dogu.Status.Conditions, metav1.Condition{Type: conditionType, Status: status, Reason: reason, Message: message, ObservedGeneration: dogu.Generation})
-}
 
 func choose(holds bool, yes, no string) string {
 	if holds {
@@ -40,7 +33,7 @@ func choose(holds bool, yes, no string) string {
 }
 
 func (r *reconciliation) setVolumeCondition(meets bool, message string) {
-	setCondition(r.dogu, v2.ConditionVolumeSize, meets, choose(meets, "ActualVolumeSizeMeetsMinDataSize", "VolumeSizeNotMeetsMinDataSize"), message)
+	lifecycle.SetCondition(r.dogu, v2.ConditionVolumeSize, meets, choose(meets, "ActualVolumeSizeMeetsMinDataSize", "VolumeSizeNotMeetsMinDataSize"), message)
 }
 
 // updateHealth derives health and phase from the Deployment as the reconcile leaves it.
@@ -79,9 +72,9 @@ func (r *reconciliation) updateHealth() {
 	case r.isRestarting():
 		reason = "Restarting"
 	}
-	setCondition(r.dogu, v2.ConditionHealthy, healthy, reason, choose(rollout.Done && replicas == 0, "The dogu is stopped", rollout.Message))
+	lifecycle.SetCondition(r.dogu, v2.ConditionHealthy, healthy, reason, choose(rollout.Done && replicas == 0, "The dogu is stopped", rollout.Message))
 	paused := spec.PauseReconciliation
-	setCondition(r.dogu, v2.ConditionPause, paused, choose(paused, "ReconciliationIsPaused", "ReconciliationIsEnabled"), "Follows spec.pauseReconciliation")
+	lifecycle.SetCondition(r.dogu, v2.ConditionPause, paused, choose(paused, "ReconciliationIsPaused", "ReconciliationIsEnabled"), "Follows spec.pauseReconciliation")
 }
 
 func (r *reconciliation) updateModes(rolledOut bool, replicas int32) {
@@ -89,11 +82,11 @@ func (r *reconciliation) updateModes(rolledOut bool, replicas int32) {
 	if support != meta.IsStatusConditionTrue(status.Conditions, v2.ConditionSupportMode) && status.InstalledVersion != "" {
 		r.Event("Support", "Support mode is %s", choose(support, "on", "off"))
 	}
-	setCondition(r.dogu, v2.ConditionSupportMode, support, choose(support, v2.ReasonSupportMode, "SupportModeInactive"), "Follows spec.supportMode")
+	lifecycle.SetCondition(r.dogu, v2.ConditionSupportMode, support, choose(support, v2.ReasonSupportMode, "SupportModeInactive"), "Follows spec.supportMode")
 	if !rolledOut {
 		return
 	}
-	status.ExportMode = resources.FindContainer(&r.deployment.Spec.Template.Spec, resources.ExporterName(r.dogu.Name)) != nil
+	status.ExportMode = podspec.Container(&r.deployment.Spec.Template.Spec, resources.ExporterName(r.dogu.Name)) != nil
 	if replicas > 0 {
 		status.Stopped = false
 	} else if r.dogu.Spec.Stopped && len(r.pods) == 0 {
@@ -149,7 +142,7 @@ func mirror(dogu *v2.Dogu, outcome lifecycle.Outcome) {
 	case slices.Contains([]string{"Upgrading", "Restarting", "Deleting"}, healthy.Reason):
 		reason = healthy.Reason
 	}
-	setCondition(dogu, v2.ConditionLegacyReady, outcome.State == lifecycle.StateReady, reason, outcome.Message)
+	lifecycle.SetCondition(dogu, v2.ConditionLegacyReady, outcome.State == lifecycle.StateReady, reason, outcome.Message)
 }
 
 // publishState tells other dogus, through the shared ConfigMap that they mount, which state this one has reached.

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/quintet-ops/quintet/internal/dogu/descriptor"
@@ -46,7 +45,7 @@ func (r *reconciliation) awaitHelperPod(ctx context.Context, wanted *corev1.Pod,
 		err = r.createHelperPod(ctx, wanted)
 	case pod.Labels[resources.ExecPodLabel] != r.dogu.Name:
 		err = fmt.Errorf("pod %s: %w", pod.Name, &apply.ForeignError{Controller: metav1.GetControllerOf(pod)})
-	case pod.Annotations[resources.PurposeAnnotation] != wanted.Annotations[resources.PurposeAnnotation] || hasEnded(*pod):
+	case pod.Annotations[resources.PurposeAnnotation] != wanted.Annotations[resources.PurposeAnnotation] || apply.HasPodEnded(*pod):
 		err = r.deletePod(ctx, pod)
 	case podexec.IsRunning(pod, wanted.Spec.Containers[0].Name):
 		return pod, nil
@@ -75,7 +74,7 @@ func (r *reconciliation) deletePod(ctx context.Context, pod *corev1.Pod) error {
 	if err := r.objects.Confirm(ctx); err != nil {
 		return err
 	}
-	if err := r.env.Client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}); client.IgnoreNotFound(err) != nil {
+	if err := apply.DeleteByUID(ctx, r.env.Client, pod); err != nil {
 		return err
 	}
 	r.objects.Remember(podNamed(pod.Name))
@@ -101,10 +100,6 @@ func (r *reconciliation) removeIdlePods(ctx context.Context) error {
 }
 
 func podNamed(name string) *corev1.Pod { return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}} }
-
-func hasEnded(pod corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
-}
 
 // podFailure says what keeps pods from running, as the end of a sentence.
 func podFailure(pods ...corev1.Pod) string {

@@ -30,11 +30,7 @@ func (r *reconciliation) applyChild(ctx context.Context, child client.Object) er
 }
 
 func (r *reconciliation) deleteChild(ctx context.Context, child client.Object) error {
-	ref, err := r.children.RefOf(child)
-	if err == nil {
-		_, err = r.children.Delete(ctx, r.dogu, ref, r.adoptByLabel())
-	}
-	return err
+	return r.children.DeleteChild(ctx, r.dogu, child, r.adoptByLabel())
 }
 
 func (r *reconciliation) applyNetwork(ctx context.Context, d *descriptor.Descriptor, config image.Config) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/dogu/podexec"
 	"github.com/quintet-ops/quintet/internal/dogu/resources"
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
+	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
@@ -66,7 +67,7 @@ func listPods(ctx context.Context, reader client.Reader, namespace string, selec
 	var pods corev1.PodList
 	err := reader.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels(selector))
 	// An evicted pod stays listed, and holds nothing.
-	return slices.DeleteFunc(pods.Items, hasEnded), err
+	return slices.DeleteFunc(pods.Items, apply.HasPodEnded), err
 }
 
 type doguProducer struct {

@@ -50,7 +50,7 @@ func (r *reconciliation) descriptorFor(ctx context.Context, name, version string
 		source := overrideKey + " in ConfigMap " + override.Name
 		if d, err = offered, offerErr; !overridden {
 			source = "the dogu registry's descriptor"
-			if d, err = r.fetch(ctx, version); errors.As(err, new(*lifecycle.Error)) {
+			if d, err = r.fetch(ctx, version); lifecycle.HasReason(err) {
 				return nil, err
 			}
 		}
@@ -175,7 +175,7 @@ func (d *dogus) keyProviderController() operator.Controller {
 			}
 			objects := d.store.Begin(request.Namespace, func(context.Context) error { return nil })
 			err := d.registryOn(objects).DefaultKeyProvider(ctx, request.Namespace)
-			if errors.As(err, new(*lifecycle.Error)) {
+			if lifecycle.HasReason(err) {
 				// Every Dogu reports it, and the edit that fixes it wakes us.
 				err = reconcile.TerminalError(err)
 			}

@@ -1,11 +1,9 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/dogu/dataobject"
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
+	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
@@ -166,9 +165,7 @@ func (r restarts) siblings(ctx context.Context, restart *v2.DoguRestart) ([]v2.D
 	for i := range same {
 		same[i].Status.Phase = restartRecord.Of(&same[i])
 	}
-	slices.SortFunc(same, func(a, b v2.DoguRestart) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-	})
+	slices.SortFunc(same, func(a, b v2.DoguRestart) int { return lifecycle.CompareAge(&a, &b) })
 	return same, err
 }
 
@@ -198,7 +195,7 @@ func (r restarts) pruneHistory(ctx context.Context, restart *v2.DoguRestart) err
 		return !other.Status.Phase.IsFinal() || (other.Status.Phase == v2.RestartCompleted) != completed || other.DeletionTimestamp != nil
 	})
 	for _, old := range alike[:max(0, len(alike)-limit)] {
-		err = errors.Join(err, client.IgnoreNotFound(r.env.Client.Delete(ctx, &old, client.Preconditions{UID: &old.UID})))
+		err = errors.Join(err, apply.DeleteByUID(ctx, r.env.Client, &old))
 	}
 	return err
 }

@@ -104,7 +104,7 @@ func (r *reconciliation) copyScript(ctx context.Context, target *descriptor.Desc
 	if err == nil {
 		_, err = r.exec.Run(ctx, pod, r.dogu.Name, podexec.Command{Purpose: "copy-script", Args: []string{"/bin/tar", "-xf", "-", "-C", "/tmp"}, Stdin: bytes.NewReader(archive)})
 	}
-	if err != nil && !errors.As(err, new(*lifecycle.Error)) && !lifecycle.IsInterrupted(err) {
+	if err != nil && !lifecycle.HasReason(err) && !lifecycle.IsInterrupted(err) {
 		err = lifecycle.Transient(v2.ReasonUpgradeScriptFailed, "copy %s from image %s to /tmp of pod %s: %w", script, target.ImageReference(), pod.Name, err)
 	}
 	return path.Join("/tmp", name), err

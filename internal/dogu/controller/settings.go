@@ -74,7 +74,7 @@ func (s *settings) bind(flags *flag.FlagSet) {
 	flags.BoolVar(&s.keepAllRestarts, "dogu-restart-garbage-collection-disabled", false, "Never delete a DoguRestart.")
 	s.manifestKinds = slices.Clone(manifests.DefaultKinds)
 	flags.Func("extra-manifest-kinds", "Further kinds that images may bring, comma-separated, as in ClusterRole.rbac.authorization.k8s.io.", func(list string) error {
-		s.manifestKinds = append(s.manifestKinds, strings.Fields(strings.ReplaceAll(list, ",", " "))...)
+		s.manifestKinds = append(s.manifestKinds, operator.SplitList(list)...)
 		return nil
 	})
 

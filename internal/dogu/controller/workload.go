@@ -21,6 +21,7 @@ import (
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
 	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // templateAnnotation marks a Deployment as ours. It says "built", or holds the digest of the pod template that
@@ -44,12 +45,12 @@ func (r *reconciliation) runsVersion(d *descriptor.Descriptor) bool {
 	if r.deployment.Annotations[templateAnnotation] == templateBuilt {
 		return template.Labels[resources.VersionLabel] == string(d.Version)
 	}
-	container := resources.FindContainer(&template.Spec, r.dogu.Name)
+	container := podspec.Container(&template.Spec, r.dogu.Name)
 	return container != nil && (container.Image == d.ImageReference() || template.Labels[resources.VersionLabel] == string(d.Version))
 }
 
 func (r *reconciliation) isInSupportMode(deployment *appsv1.Deployment) bool {
-	container := resources.FindContainer(&deployment.Spec.Template.Spec, r.dogu.Name)
+	container := podspec.Container(&deployment.Spec.Template.Spec, r.dogu.Name)
 	return container != nil && slices.Contains(container.Env, corev1.EnvVar{Name: "SUPPORT_MODE", Value: "true"})
 }
 
@@ -176,13 +177,13 @@ func (r *reconciliation) spareRestart(wanted *appsv1.Deployment, d *descriptor.D
 		return err
 	}
 	running, marks := r.deployment.Spec.Template.DeepCopy(), r.deployment.Annotations
-	exports := resources.FindContainer(&running.Spec, resources.ExporterName(r.dogu.Name)) != nil
+	exports := podspec.Container(&running.Spec, resources.ExporterName(r.dogu.Name)) != nil
 	sameModes := exports == r.dogu.Spec.ExportMode && r.isInSupportMode(r.deployment) == r.dogu.Spec.SupportMode
 	switch {
 	case marks[templateAnnotation] == digest || !isAdopted(r.deployment) && r.runsVersion(d) && sameModes && r.dogu.Status.Upgrade == nil:
 		wanted.Annotations[templateAnnotation], wanted.Spec.Template = digest, *running
 	case cmp.Or(marks[digestAnnotation], digest) == digest && len(r.pods) > 0:
-		resources.CopyHelperSettings(r.dogu.Name, &wanted.Spec.Template.Spec, func(name string) *corev1.Container { return resources.FindContainer(&running.Spec, name) })
+		resources.CopyHelperSettings(r.dogu.Name, &wanted.Spec.Template.Spec, func(name string) *corev1.Container { return podspec.Container(&running.Spec, name) })
 	}
 	return err
 }

@@ -138,7 +138,7 @@ func (s *Session) delete(ctx context.Context, obj, after client.Object) error {
 		return err
 	}
 	if obj.GetDeletionTimestamp() == nil {
-		if err := s.env.Client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}); client.IgnoreNotFound(err) != nil {
+		if err := apply.DeleteByUID(ctx, s.env.Client, obj); err != nil {
 			return wrap("delete", obj, err)
 		}
 	}

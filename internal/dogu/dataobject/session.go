@@ -6,12 +6,12 @@ import (
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
@@ -88,7 +88,8 @@ func (s *Session) readCached(ctx context.Context, key objectKey, obj client.Obje
 	cached := clone(obj)
 	_, isSecret := obj.(*corev1.Secret)
 	if isSecret {
-		cached = &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}, ObjectMeta: metav1.ObjectMeta{Name: key.Name}}
+		cached = apply.SecretMetadata()
+		cached.SetName(key.Name)
 	}
 	exists, err = Read(ctx, s.env.Client, s.namespace, cached)
 	value, remembered := s.newer.Get(key)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/dogu/descriptor"
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // MountsContainer is the init container that copies the additional mounts.
@@ -141,21 +142,11 @@ func (w Workload) addExporter(pod *corev1.PodSpec, main corev1.ResourceRequireme
 // ExporterName names the container of export mode.
 func ExporterName(dogu string) string { return volumeName(dogu + "-exporter") }
 
-// FindContainer returns the container or init container of that name, or nil. Admission may add others, anywhere.
-func FindContainer(pod *corev1.PodSpec, name string) *corev1.Container {
-	for _, containers := range [][]corev1.Container{pod.Containers, pod.InitContainers} {
-		if i := slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-			return &containers[i]
-		}
-	}
-	return nil
-}
-
 // CopyHelperSettings gives the containers beside the dogu's the resources that they have in another pod, and the
 // exporter its security context. These settings are no reason to restart a dogu.
 func CopyHelperSettings(dogu string, to *corev1.PodSpec, from func(container string) *corev1.Container) {
 	for _, container := range slices.Concat(to.InitContainers, to.Containers) {
-		target, source := FindContainer(to, container.Name), from(container.Name)
+		target, source := podspec.Container(to, container.Name), from(container.Name)
 		if container.Name == dogu || source == nil {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/dogu/descriptor"
 	v2 "github.com/quintet-ops/quintet/pkg/apis/dogu/v2"
+	"github.com/quintet-ops/quintet/pkg/netpolicy"
 )
 
 const (
@@ -19,12 +20,9 @@ const (
 func NetworkPolicies(dogu *v2.Dogu, d *descriptor.Descriptor, hasWebApps bool) []*networkingv1.NetworkPolicy {
 	own := Selector(dogu.Name)
 	policy := func(suffix string, to, from map[string]string) *networkingv1.NetworkPolicy {
-		p := &networkingv1.NetworkPolicy{
-			ObjectMeta: objectMeta(dogu, dogu.Name+suffix),
-			Spec:       networkingv1.NetworkPolicySpec{PodSelector: metav1.LabelSelector{MatchLabels: to}, PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}},
-		}
+		p := netpolicy.Ingress(objectMeta(dogu, dogu.Name+suffix), metav1.LabelSelector{MatchLabels: to})
 		if from != nil {
-			p.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{From: []networkingv1.NetworkPolicyPeer{{PodSelector: &metav1.LabelSelector{MatchLabels: from}}}}}
+			p.Spec.Ingress = append(p.Spec.Ingress, netpolicy.Allow(netpolicy.Pods(from)))
 		}
 		return p
 	}

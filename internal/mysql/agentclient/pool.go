@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/internal/mysql/resources"
+	"github.com/quintet-ops/quintet/pkg/apply"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
@@ -77,7 +77,7 @@ func (p *Pool) connect(instance client.ObjectKey, pod *corev1.Pod) (*Agent, erro
 // only when the kubelet updates its volume.
 func (p *Pool) refreshIdentity(ctx context.Context, instance client.ObjectKey, agent *Agent) error {
 	key := client.ObjectKey{Namespace: instance.Namespace, Name: resources.TLSSecretName(instance.Name)}
-	cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
+	cached := apply.SecretMetadata()
 	inCache := p.env.Client.Get(ctx, key, cached) == nil
 	known := agent.identity.Load()
 	if known != nil && (!inCache || known.secretVersion == cached.ResourceVersion) {

@@ -53,11 +53,7 @@ func (c Keeper) ensureIf(ctx context.Context, rec *reconciliation, wanted bool, 
 	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(child), child); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	ref, err := c.Children.RefOf(child)
-	if err == nil {
-		_, err = c.Children.Delete(ctx, rec.Object, ref)
-	}
-	return apply.Reasons{Failed: reason}.Classify(rec, err)
+	return apply.Reasons{Failed: reason}.Classify(rec, c.Children.DeleteChild(ctx, rec.Object, child))
 }
 
 // StopOrStart follows spec.stopped, and updates set. It leaves the template alone, so that a change which was made

@@ -11,7 +11,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/members"
 	"github.com/quintet-ops/quintet/internal/mysql/resources"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
@@ -73,7 +72,7 @@ func (v Volume) Record(ctx context.Context, rec lifecycle.Scope, id string, anno
 	}
 	if err != nil && !lifecycle.IsInterrupted(err) {
 		// A server that is full or busy with a backup still serves.
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return nil
 	} else if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -25,12 +24,8 @@ import (
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
-const (
-	// Finalizer is on every resource that has something to undo.
-	Finalizer = "quintet.dev/mysql"
-	// UnwatchedRetry is the delay before looking again for a remedy that no watch shows.
-	UnwatchedRetry = 30 * time.Second
-)
+// Finalizer is on every resource that has something to undo.
+const Finalizer = "quintet.dev/mysql"
 
 // Shared is what every controller is given.
 type Shared struct {
@@ -85,9 +80,6 @@ func Controller[T Resource](s Shared, r *lifecycle.Reconciler[T], watch func(*bu
 	})
 }
 
-// Now returns the time as status stores it.
-func (s Shared) Now() *metav1.Time { return new(metav1.NewTime(s.Clock.Now()).Rfc3339Copy()) }
-
 // EnsureChild applies a child of the reconciled object, and reports any failure under the reason.
 func (s Shared) EnsureChild(ctx context.Context, rec lifecycle.Scope, child client.Object, reason string, options ...apply.Option) (apply.Action, error) {
 	return s.Children.Ensure(ctx, rec, child, apply.Reasons{Foreign: reason, Invalid: reason, Terminating: reason, Failed: reason}, options...)
@@ -135,7 +127,7 @@ func (s Shared) HelperPod(ctx context.Context, rec lifecycle.Scope, wanted *core
 	case err != nil:
 		return nil, err
 	case pod != nil && pod.Labels[resources.InstanceLabel] != wanted.Labels[resources.InstanceLabel]:
-		rec.RequeueAfter(UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return nil, lifecycle.Stalled(reason, "Pod %s is someone else's, and its name is needed", pod.Name)
 	case pod != nil:
 		return pod, nil
@@ -147,7 +139,7 @@ func (s Shared) HelperPod(ctx context.Context, rec lifecycle.Scope, wanted *core
 		err = s.Client.Create(ctx, wanted)
 	}
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		rec.RequeueAfter(UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return nil, lifecycle.Stalled(reason, "Pod %s cannot be created: %w", wanted.Name, err)
 	}
 	return wanted, err
@@ -164,5 +156,5 @@ func (s Shared) RemoveHelperPod(ctx context.Context, rec lifecycle.Scope, name s
 		return err
 	}
 	s.Members.Forget(namespace, name)
-	return client.IgnoreNotFound(s.Client.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID}))
+	return apply.DeleteByUID(ctx, s.Client, pod.DeepCopy())
 }

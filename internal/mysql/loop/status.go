@@ -14,7 +14,7 @@ import (
 func mirror[T Resource](obj T, outcome lifecycle.Outcome) {
 	status := obj.CommonStatus()
 	status.Ready, status.Reason, status.Message = string(outcome.Status()), outcome.Reason, outcome.Message
-	available := *meta.FindStatusCondition(status.Conditions, lifecycle.ConditionReady)
+	available := lifecycle.ReadyCondition(obj)
 	available.Type = v1alpha1.ConditionAvailable
 	seen := false
 	status.Conditions = slices.DeleteFunc(status.Conditions, func(c metav1.Condition) bool {
@@ -23,15 +23,6 @@ func mirror[T Resource](obj T, outcome lifecycle.Outcome) {
 		return repeated
 	})
 	meta.SetStatusCondition(&status.Conditions, available)
-}
-
-// SetCondition sets a condition for the present generation.
-func SetCondition(obj Resource, conditionType string, holds bool, reason, message string) {
-	condition := metav1.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: reason, Message: message, ObservedGeneration: obj.GetGeneration()}
-	if holds {
-		condition.Status = metav1.ConditionTrue
-	}
-	meta.SetStatusCondition(obj.StatusConditions(), condition)
 }
 
 // InvalidSpec stalls a resource until its spec is corrected.

@@ -60,7 +60,7 @@ func send[Q proto.Message, R any](ctx context.Context, s Server, rpc RPC[Q, R], 
 
 func (s Server) call(ctx context.Context, operation string, write bool, do func(context.Context, pb.AgentServiceClient) error) error {
 	err := s.agent.Call(ctx, operation, write, do)
-	if _, classified := errors.AsType[*lifecycle.Error](err); err == nil || classified {
+	if err == nil || lifecycle.HasReason(err) {
 		return err
 	}
 	failure := status.Convert(err)

@@ -125,7 +125,7 @@ func plan(ctx context.Context, shared loop.Shared, rec *reconciliation, agent me
 	case err != nil:
 		return nil, err
 	case planned.GetUnreachable() != "":
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return nil, lifecycle.Stalled(v1alpha1.ReasonTargetUnreachable, "Cannot restore %s: %s", request.GetSource(), planned.GetUnreachable())
 	case planned.GetPoint() == nil:
 		rec.RequeueAfter(time.Second)

@@ -1,15 +1,15 @@
 package recovery
 
 import (
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
+	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
 
@@ -26,7 +26,7 @@ func Condition(instance *v1alpha1.Instance) *metav1.Condition {
 
 // SetCondition sets Archiving.
 func SetCondition(instance *v1alpha1.Instance, reason, message string) {
-	loop.SetCondition(instance, v1alpha1.ConditionArchiving, reason == v1alpha1.ReasonArchived, reason, message)
+	lifecycle.SetCondition(instance, v1alpha1.ConditionArchiving, reason == v1alpha1.ReasonArchived, reason, message)
 }
 
 // SetStopping sets it for as long as a server may still keep its logs for an archive that is no longer wanted.
@@ -60,7 +60,7 @@ func NoteServer(instance *v1alpha1.Instance, server *pb.Server) {
 // RestoreNotes point to what a replay has left to the user.
 func RestoreNotes(instance *v1alpha1.Instance) (notes []string) {
 	if status := instance.Status.Restore; status != nil && len(status.DisabledEvents) > 0 {
-		notes = append(notes, "the restore left these events disabled: "+strings.Join(status.DisabledEvents[:min(len(status.DisabledEvents), 10)], ", "))
+		notes = append(notes, "the restore left these events disabled: "+bounded.Join(status.DisabledEvents, ", "))
 	}
 	if status := instance.Status.Restore; status != nil && len(status.PreparedXA) > 0 {
 		notes = append(notes, "the restore left the XA transactions of status.restore.preparedXA open")

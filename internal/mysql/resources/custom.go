@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // customise adds what the user has asked for. It changes nothing if that is nothing.
@@ -28,7 +29,7 @@ func customise(pod *corev1.PodSpec, instance *v1alpha1.Instance) {
 	}
 	pod.Volumes = append(pod.Volumes, options.Volumes...)
 	for _, sidecar := range options.Sidecars {
-		sidecar.SecurityContext = cmp.Or(sidecar.SecurityContext, restricted())
+		sidecar.SecurityContext = cmp.Or(sidecar.SecurityContext, podspec.Restricted())
 		if ptr.Deref(sidecar.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
 			pod.InitContainers = append(pod.InitContainers, sidecar)
 		} else {
@@ -40,10 +41,7 @@ func customise(pod *corev1.PodSpec, instance *v1alpha1.Instance) {
 		given.FSGroupChangePolicy = cmp.Or(given.FSGroupChangePolicy, ours.FSGroupChangePolicy)
 		pod.SecurityContext = given
 	}
-	for _, constraint := range instance.Spec.TopologySpreadConstraints {
-		constraint.LabelSelector = cmp.Or(constraint.LabelSelector, &metav1.LabelSelector{MatchLabels: map[string]string{InstanceLabel: instance.Name}})
-		pod.TopologySpreadConstraints = append(pod.TopologySpreadConstraints, constraint)
-	}
+	pod.TopologySpreadConstraints = podspec.Spread(instance.Spec.TopologySpreadConstraints, map[string]string{InstanceLabel: instance.Name})
 }
 
 // addMetadata leaves the keys that the object has as they are.
@@ -102,7 +100,7 @@ func CheckPod(instance *v1alpha1.Instance) error {
 	problems = append(problems, checkMounts(spec.VolumeMounts, volumes, root)...)
 	for i, sidecar := range spec.Sidecars {
 		at := root.Child("sidecars").Index(i)
-		if slices.ContainsFunc(slices.Concat(ours.InitContainers, ours.Containers), func(c corev1.Container) bool { return c.Name == sidecar.Name }) {
+		if podspec.Container(&ours, sidecar.Name) != nil {
 			problems = append(problems, field.Invalid(at.Child("name"), sidecar.Name, isOurs))
 		}
 		if sidecar.Image == "" {

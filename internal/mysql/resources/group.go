@@ -1,6 +1,7 @@
 package resources
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,12 +10,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/quintet-ops/quintet/internal/mysql/layout"
 	"github.com/quintet-ops/quintet/internal/mysql/option"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // RoleLabel says on a member's pod what clients can use it for.
@@ -76,12 +76,7 @@ func makeMember(pod *corev1.PodSpec, instance string) {
 	server.ReadinessProbe.Exec, server.ReadinessProbe.PeriodSeconds = &corev1.ExecAction{Command: append(agentCommand("probe"), "--voter")}, 2
 	secrets := pod.Volumes[slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == "secrets" })].Projected
 	secrets.Sources[0] = projection(AdminSecretName(instance), keys(layout.RootPassword, layout.AgentPassword, layout.ReplicationPassword))
-	if pod.Affinity == nil {
-		apart := corev1.PodAffinityTerm{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{InstanceLabel: instance}}}
-		pod.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 100, PodAffinityTerm: apart}},
-		}}
-	}
+	pod.Affinity = cmp.Or(pod.Affinity, podspec.PreferSeparateNodes(map[string]string{InstanceLabel: instance}))
 }
 
 // PrimaryServices returns the Services that lead to the primary: the headless one, and for an Instance that has had
@@ -115,9 +110,7 @@ func GroupServices(instance *v1alpha1.Instance) []*corev1.Service {
 
 // DisruptionBudget lets one member be evicted at a time.
 func DisruptionBudget(instance *v1alpha1.Instance) *policyv1.PodDisruptionBudget {
-	return &policyv1.PodDisruptionBudget{ObjectMeta: childMeta(instance, instance.Name+"-mysql"), Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{InstanceLabel: instance.Name}},
-	}}
+	return podspec.EvictOneAtATime(childMeta(instance, instance.Name+"-mysql"), map[string]string{InstanceLabel: instance.Name})
 }
 
 // managedByGroup are the beginnings of the options that would filter replication, or that differ between members.

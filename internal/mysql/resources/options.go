@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/quintet-ops/quintet/internal/mysql/option"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 const partialRevokes = "--partial-revokes="
@@ -81,7 +82,7 @@ func checkOption(name string) error {
 	return nil
 }
 
-// optionValue takes what YAML makes of unquoted values: ON is a boolean there. The kubelet reads $$ as $.
+// optionValue takes what YAML makes of unquoted values: ON is a boolean there.
 func optionValue(raw []byte) (string, error) {
 	var text string
 	var number json.Number
@@ -93,7 +94,7 @@ func optionValue(raw []byte) (string, error) {
 	case literal == "" || literal == "null":
 	case json.Unmarshal(raw, &text) == nil:
 		if !strings.ContainsRune(text, 0) {
-			return strings.ReplaceAll(text, "$", "$$"), nil
+			return podspec.Literal(text), nil
 		}
 	case json.Unmarshal(raw, &number) == nil:
 		return number.String(), nil

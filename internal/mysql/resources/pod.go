@@ -12,6 +12,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/mysql/layout"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 const (
@@ -74,7 +75,7 @@ func podSpec(format podFormat, instance *v1alpha1.Instance, images Images, optio
 
 	agent := container(AgentContainer, images.MySQL, ptr.Deref(spec.AgentResources, agentResources), serverMounts(instance)...)
 	agent.Command = agentCommand("serve")
-	agent.Ports = []corev1.ContainerPort{port("agent", layout.AgentPort), port("agent-metrics", layout.AgentMetricsPort)}
+	agent.Ports = []corev1.ContainerPort{podspec.Port("agent", layout.AgentPort), podspec.Port("agent-metrics", layout.AgentMetricsPort)}
 
 	pod := corev1.PodSpec{
 		InitContainers:                []corev1.Container{install, prepare},
@@ -90,11 +91,7 @@ func podSpec(format podFormat, instance *v1alpha1.Instance, images Images, optio
 		Tolerations:                   spec.Tolerations,
 		PriorityClassName:             spec.PriorityClassName,
 		TerminationGracePeriodSeconds: new(int64(300)),
-		SecurityContext: &corev1.PodSecurityContext{
-			RunAsNonRoot: new(true), RunAsUser: new(int64(mysqlID)), RunAsGroup: new(int64(mysqlID)),
-			FSGroup: new(int64(mysqlID)), FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
-			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		},
+		SecurityContext:               podspec.RestrictedTo(mysqlID),
 	}
 	if format > firstFormat {
 		addSizes(&pod, spec)
@@ -156,7 +153,7 @@ func ephemeralVolume(name string, size resource.Quantity, class *string) corev1.
 func server(instance *v1alpha1.Instance, image string, resources corev1.ResourceRequirements, options []string) corev1.Container {
 	c := container(MySQLContainer, image, resources, serverMounts(instance)...)
 	c.Command, c.Args = agentCommand("mysqld"), slices.Concat([]string{"--"}, options)
-	c.Ports = []corev1.ContainerPort{port("mysql", layout.MySQLPort)}
+	c.Ports = []corev1.ContainerPort{podspec.Port("mysql", layout.MySQLPort)}
 	answers := corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: agentCommand("probe")}}
 	c.StartupProbe = &corev1.Probe{ProbeHandler: answers, PeriodSeconds: 1, TimeoutSeconds: 5, FailureThreshold: startupSeconds}
 	c.ReadinessProbe = &corev1.Probe{ProbeHandler: answers, PeriodSeconds: 5, TimeoutSeconds: 5, FailureThreshold: 3}
@@ -169,7 +166,7 @@ func addExporter(pod *corev1.PodSpec, instance, image string, resources corev1.R
 		corev1.VolumeMount{Name: secret, MountPath: exporterDirectory, ReadOnly: true},
 		corev1.VolumeMount{Name: "socket", MountPath: socketDirectory})
 	c.Args = []string{"--config.my-cnf=" + exporterDirectory + "/" + exporterConfigKey, "--web.listen-address=:" + strconv.Itoa(layout.ExporterPort)}
-	c.Ports = []corev1.ContainerPort{port("prom-mysql", layout.ExporterPort)}
+	c.Ports = []corev1.ContainerPort{podspec.Port("prom-mysql", layout.ExporterPort)}
 	pod.Containers = append(pod.Containers, c)
 	pod.Volumes = append(pod.Volumes, secretVolume(secret, projection(secret, keys(exporterConfigKey))))
 }
@@ -186,22 +183,13 @@ func agentCommand(name string) []string {
 }
 
 func container(name, image string, resources corev1.ResourceRequirements, mounts ...corev1.VolumeMount) corev1.Container {
-	security := restricted()
+	security := podspec.Restricted()
 	security.ReadOnlyRootFilesystem = new(true)
 	return corev1.Container{
 		Name: name, Image: image, Resources: resources, VolumeMounts: mounts,
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 		SecurityContext:          security,
 	}
-}
-
-// restricted is what the pod security level of that name asks of a container.
-func restricted() *corev1.SecurityContext {
-	return &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}}
-}
-
-func port(name string, number int32) corev1.ContainerPort {
-	return corev1.ContainerPort{Name: name, ContainerPort: number, Protocol: corev1.ProtocolTCP}
 }
 
 func sidecarResources() corev1.ResourceRequirements {

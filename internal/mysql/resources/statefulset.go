@@ -18,6 +18,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/mysql/layout"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
 	"github.com/quintet-ops/quintet/pkg/apply"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // Annotations of the StatefulSet. The images and the format are pinned for as long as the digest of the user's part of the pod
@@ -127,12 +128,7 @@ func digestOf[T any](value T) string {
 func MySQLImage(set *appsv1.StatefulSet) string { return serverOf(set).Image }
 
 func serverOf(set *appsv1.StatefulSet) corev1.Container {
-	for _, c := range set.Spec.Template.Spec.Containers {
-		if c.Name == MySQLContainer {
-			return c
-		}
-	}
-	return corev1.Container{}
+	return ptr.Deref(podspec.Container(&set.Spec.Template.Spec, MySQLContainer), corev1.Container{})
 }
 
 func pvcTemplate(instance *v1alpha1.Instance) corev1.PersistentVolumeClaim {

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/members"
 	"github.com/quintet-ops/quintet/internal/mysql/resources"
 	"github.com/quintet-ops/quintet/internal/mysql/topology"
@@ -38,7 +37,7 @@ func (c change) scaleUp(ctx context.Context, settled *appsv1.StatefulSet) (*apps
 	case err != nil && !isOutdated:
 		return settled, lifecycle.Transient(v1alpha1.ReasonAgentFailed, "Cannot check the server for replication: %s", status.Convert(err).Message())
 	case len(found.GetObstacles()) > 0:
-		c.rec.RequeueAfter(loop.UnwatchedRetry)
+		c.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return settled, lifecycle.Stalled(v1alpha1.ReasonReplicationRefused, "The server runs on alone: %s", strings.Join(found.GetObstacles(), "; "))
 	case !c.mayRestart():
 		instance.Status.Pending = []string{"the replicas"}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/members"
 	"github.com/quintet-ops/quintet/internal/mysql/option"
 	"github.com/quintet-ops/quintet/internal/mysql/release"
@@ -80,7 +79,7 @@ func (c change) checkVolumes(ctx context.Context) error {
 	if missing == "" {
 		return err
 	}
-	c.rec.RequeueAfter(loop.UnwatchedRetry)
+	c.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 	return refused("%s of spec.volumes does not exist", missing)
 }
 

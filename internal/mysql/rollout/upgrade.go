@@ -34,7 +34,7 @@ func (c change) prepareUpgrade(ctx context.Context, next release.Version) error 
 		return err
 	}
 	if len(obstacles) > 0 {
-		c.rec.RequeueAfter(loop.UnwatchedRetry)
+		c.rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Stalled(v1alpha1.ReasonUpgradeBlocked, "The upgrade to %s has not begun: %s", next, strings.Join(obstacles, "; "))
 	}
 	if c.rec.Object.Spec.BackupSchedule.Store == "" {

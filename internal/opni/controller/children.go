@@ -32,22 +32,16 @@ func newKeeper(env operator.Env, applier *apply.Applier) keeper {
 	return keeper{env: env, applier: applier, interests: &interests{}}
 }
 
-// reporter is the part of a lifecycle.Reconciliation that does not depend on the kind.
-type reporter interface {
-	lifecycle.Scope
-	Event(reason, format string, args ...any)
-}
-
 // children reads and writes on behalf of one reconcile, and notes each object so that its change brings the next.
 type children struct {
 	keeper
 	owner  client.Object
-	report reporter
+	report lifecycle.Scope
 	// first tells that the owner has had no children, and has just been written.
 	first bool
 }
 
-func (k keeper) begin(owner client.Object, report reporter) children {
+func (k keeper) begin(owner client.Object, report lifecycle.Scope) children {
 	k.interests.Forget(client.ObjectKeyFromObject(owner))
 	return children{keeper: k, owner: owner, report: report}
 }
@@ -91,7 +85,7 @@ func (c children) apply(ctx context.Context, child client.Object, options ...app
 	c.note(child)
 	resources.Mark(child)
 	if c.first {
-		ctx, options = createOnly(ctx), append(options, apply.ConfirmedBy(func(context.Context) error { return nil }))
+		options = append(options, apply.AssumeAbsent(), apply.ConfirmedBy(func(context.Context) error { return nil }))
 	}
 	_, err := c.applier.Ensure(ctx, c.report, child, childReasons, options...)
 	return err
@@ -131,7 +125,7 @@ func (c children) applyOrRecreate(ctx context.Context, child client.Object) erro
 	if _, ok := child.(*corev1.Service); ok {
 		policy = metav1.DeletePropagationBackground
 	}
-	if err := c.env.Client.Delete(ctx, live, client.Preconditions{UID: new(live.GetUID())}, client.PropagationPolicy(policy)); client.IgnoreNotFound(err) != nil {
+	if err := apply.DeleteByUID(ctx, c.env.Client, live, client.PropagationPolicy(policy)); err != nil {
 		return fmt.Errorf("delete %s %s: %w", kindOf(child), child.GetName(), err)
 	}
 	c.report.Event(corev1beta1.ReasonRecreating, "%s %s cannot be changed in place, so it is made anew; no pod or PVC is deleted with it", kindOf(child), child.GetName())
@@ -142,13 +136,9 @@ func (c children) applyOrRecreate(ctx context.Context, child client.Object) erro
 func (c children) remove(ctx context.Context, objects ...client.Object) error {
 	var problems error
 	for _, obj := range objects {
-		ref, err := c.applier.RefOf(obj)
-		if err != nil {
-			return err
-		}
 		found, err := c.find(ctx, c.env.Client, obj)
 		if found {
-			_, err = c.applier.Delete(ctx, c.owner, ref)
+			err = c.applier.DeleteChild(ctx, c.owner, obj)
 		}
 		problems = errors.Join(problems, err)
 	}

@@ -112,7 +112,7 @@ func clusterController(ctx context.Context, k keeper, s *settings) operator.Cont
 func (c *clusters) watch(mgr manager.Manager, b *builder.Builder) error {
 	c.interests.watch(b,
 		&appsv1.Deployment{}, &appsv1.StatefulSet{}, &corev1.Service{}, &corev1.ConfigMap{}, &corev1.PersistentVolumeClaim{},
-		&networkingv1.NetworkPolicy{}, apply.MetadataOf(secretKind), &corev1beta1.NatsCluster{}, &aiv1beta1.PretrainedModel{})
+		&networkingv1.NetworkPolicy{}, apply.SecretMetadata(), &corev1beta1.NatsCluster{}, &aiv1beta1.PretrainedModel{})
 	// A Deployment of a model that is no longer listed has no note.
 	b.Watches(&appsv1.Deployment{}, handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &aiv1beta1.OpniCluster{}))
 	b.Watches(&aiv1beta1.OpniCluster{}, c.interests.wake("OpniCluster"), builder.WithPredicates(predicate.GenerationChangedPredicate{}))
@@ -191,7 +191,7 @@ func (p *clusterReconciliation) checkOldest(ctx context.Context) error {
 		return 1
 	}
 	oldest := slices.MinFunc(append(all.Items, *cluster), func(a, b aiv1beta1.OpniCluster) int {
-		return cmp.Or(idle(&a)-idle(&b), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(idle(&a)-idle(&b), lifecycle.CompareAge(&a, &b))
 	})
 	if cluster.Status.Active = oldest.Name == cluster.Name; cluster.Status.Active {
 		return nil
@@ -262,9 +262,9 @@ func (p *clusterReconciliation) connectNATS(ctx context.Context) (none lifecycle
 
 // notReady passes on what a resource of ours says of itself.
 func notReady(obj lifecycle.Object) error {
-	ready := meta.FindStatusCondition(*obj.StatusConditions(), lifecycle.ConditionReady)
+	ready := lifecycle.ReadyCondition(obj)
 	switch {
-	case ready == nil || ready.ObservedGeneration != obj.GetGeneration() || ready.Reason == corev1beta1.ReasonRollingOut:
+	case ready.ObservedGeneration != obj.GetGeneration() || ready.Reason == corev1beta1.ReasonRollingOut:
 		return lifecycle.Waiting(corev1beta1.ReasonRollingOut, "the %s %s is rolling out", kindOf(obj), obj.GetName())
 	case meta.IsStatusConditionTrue(*obj.StatusConditions(), lifecycle.ConditionStalled):
 		return lifecycle.Stalled(aiv1beta1.ReasonDependencyNotReady, "the %s %s is stalled: %s", kindOf(obj), obj.GetName(), ready.Message)

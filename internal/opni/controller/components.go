@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// stalledRetry retries a failure beside a stall, for which the kernel does not back off.
+	// stalledRetry retries a component that fails beside one that stalls. The outcome of the whole is only the stall.
 	stalledRetry    = 5 * time.Second
 	maxMessageBytes = 2048
 	passwordCaveat  = "with a password, which they log and Opni's gateway and ingest plugin cannot use; set the NatsCluster's spec.authMethod to nkey"

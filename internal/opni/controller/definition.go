@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -70,23 +68,13 @@ type settings struct {
 }
 
 func (s *settings) bind(flags *flag.FlagSet, options *operator.Options) {
-	flags.Func("secret-namespaces", "Comma-separated namespaces whose S3 and OpenSearch Secrets any OpniCluster may use and copy.", s.allow)
+	flags.Func("secret-namespaces", "Comma-separated namespaces whose S3 and OpenSearch Secrets any OpniCluster may use and copy.", operator.AddNamespaces(&s.secretNamespaces))
 	flags.DurationVar(&s.recheck, "recheck-interval", time.Minute, "How often OpenSearch, and whatever cannot be watched, is looked at again.")
 	flags.Func("log-level", "debug, info, warn or error; the same as --zap-log-level.", func(text string) error {
 		level, err := zapcore.ParseLevel(text)
 		options.Log.Level = level
 		return err
 	})
-}
-
-func (s *settings) allow(list string) error {
-	for namespace := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
-		if problems := validation.IsDNS1123Label(namespace); len(problems) > 0 {
-			return fmt.Errorf("%q is not a namespace name: %s", namespace, problems[0])
-		}
-		s.secretNamespaces = append(s.secretNamespaces, namespace)
-	}
-	return nil
 }
 
 func (s *settings) complete(*operator.Options) error {
@@ -99,7 +87,7 @@ func (s *settings) complete(*operator.Options) error {
 
 func (s *settings) controllers(ctx context.Context, env operator.Env) ([]operator.Controller, error) {
 	// The legacy operator wrote under the name of its binary.
-	applier := apply.New(withCreateOnly(env), name, "opni", "manager").WithAdoption(resources.IsChild)
+	applier := apply.New(env, name, "opni", "manager").WithAdoption(resources.IsChild)
 	return []operator.Controller{
 		natsController(newKeeper(env, applier), s), modelController(newKeeper(env, applier)), clusterController(ctx, newKeeper(env, applier), s),
 	}, nil

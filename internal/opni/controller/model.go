@@ -10,6 +10,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/opni/resources"
 	aiv1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/ai/v1beta1"
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/pkg/operator"
 )
@@ -39,7 +40,7 @@ func (k keeper) convergeModel(ctx context.Context, rec *lifecycle.Reconciliation
 
 func unreadRemark(parameters aiv1beta1.Hyperparameters) string {
 	if unread := resources.UnreadHyperparameters(parameters); len(unread) > 0 {
-		return "Opni 0.12.1 does not read the hyperparameters " + listSome(unread)
+		return "Opni 0.12.1 does not read the hyperparameters " + bounded.Join(unread, ", ")
 	}
 	return ""
 }

@@ -63,7 +63,7 @@ func natsController(k keeper, s *settings) operator.Controller {
 	}
 	return r.Controller(func(_ manager.Manager, b *builder.Builder) error {
 		k.interests.watch(b, &appsv1.StatefulSet{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{}, &policyv1.PodDisruptionBudget{},
-			&networkingv1.NetworkPolicy{}, apply.MetadataOf(secretKind))
+			&networkingv1.NetworkPolicy{}, apply.SecretMetadata())
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/opni/natsadmin"
 	"github.com/quintet-ops/quintet/internal/opni/resources"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 )
 
 // restart describes how a change takes the servers down.
@@ -64,5 +65,5 @@ func (p *natsReconciliation) guard(servers []*server, how restart) error {
 	if how.together || p.nats.Members() == 1 {
 		remedy = "back them up"
 	}
-	return p.holdForLoss(p.lossToken, "this change would discard the only copy of the streams %s; undo it, or %s", listSome(slices.Compact(lost)), remedy)
+	return p.holdForLoss(p.lossToken, "this change would discard the only copy of the streams %s; undo it, or %s", bounded.Join(slices.Compact(lost), ", "), remedy)
 }

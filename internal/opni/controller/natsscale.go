@@ -13,6 +13,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/opni/natsadmin"
 	"github.com/quintet-ops/quintet/internal/opni/resources"
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 )
 
@@ -131,9 +132,9 @@ func (p *natsReconciliation) moveStreams(ctx context.Context, login natsadmin.Lo
 	// JetStream moves only the consumers that a stream had when its move began, but waits for all. Cancelling the
 	// move would free them, at the risk of messages that only the new replica has.
 	if consumers, err := p.admin.Consumers(ctx, pod.Status.PodIP); err == nil && len(consumers) > 0 {
-		remarks = append(remarks, "it still has the consumers "+listSome(consumers)+"; if one was created during the move and stays, delete it")
+		remarks = append(remarks, "it still has the consumers "+bounded.Join(consumers, ", ")+"; if one was created during the move and stays, delete it")
 	}
-	return p.poll(corev1beta1.ReasonScalingDown, "%s", joinText("pod "+pod.Name+" is handing over the streams "+listSome(names), joinText(remarks...)))
+	return p.poll(corev1beta1.ReasonScalingDown, "%s", joinText("pod "+pod.Name+" is handing over the streams "+bounded.Join(names, ", "), joinText(remarks...)))
 }
 
 func (p *natsReconciliation) awaitTag(pod string) error {
@@ -192,5 +193,5 @@ func (p *natsReconciliation) checkStreamsFit(servers []*server) error {
 	}
 	p.report.RequeueAfter(problemPoll)
 	return lifecycle.Stalled(corev1beta1.ReasonScaleDownRefused,
-		"the streams %s have more than %d replicas; lower theirs first, or restore spec.replicas", listSome(sets.List(wide)), p.nats.Replicas())
+		"the streams %s have more than %d replicas; lower theirs first, or restore spec.replicas", bounded.Join(sets.List(wide), ", "), p.nats.Replicas())
 }

@@ -41,9 +41,7 @@ func isOutdated(pod *corev1.Pod, set *appsv1.StatefulSet) bool {
 }
 
 func isReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
+	return pod.DeletionTimestamp == nil && apply.IsPodReady(pod)
 }
 
 // hasStarted tells whether the container has ever run, and so may have stored something.
@@ -74,7 +72,7 @@ func (c children) replacePod(ctx context.Context, pod *corev1.Pod) error {
 	if err := c.report.Confirm(ctx); err != nil {
 		return err
 	}
-	if err := c.env.Client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID}); client.IgnoreNotFound(err) != nil {
+	if err := apply.DeleteByUID(ctx, c.env.Client, pod); err != nil {
 		return fmt.Errorf("delete pod %s: %w", pod.Name, err)
 	}
 	return c.poll(corev1beta1.ReasonRollingOut, "pod %s is being replaced", pod.Name)
@@ -100,13 +98,4 @@ func (c children) holdForLoss(token, format string, args ...any) error {
 	c.report.RequeueAfter(problemPoll)
 	return lifecycle.Stalled(corev1beta1.ReasonDataAtRisk, "%s; to go on regardless, set the annotation %s=%s",
 		fmt.Sprintf(format, args...), corev1beta1.AcceptDataLossAnnotation, token)
-}
-
-// listSome names the first few of many.
-func listSome(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }

@@ -176,11 +176,7 @@ func (m *seaweedMove) finish(ctx context.Context) error {
 	if m.staging.UID == "" || !m.controls(m.staging) {
 		return nil
 	}
-	ref, err := m.applier.RefOf(m.staging)
-	if err != nil {
-		return err
-	}
-	if _, err := m.applier.Delete(ctx, m.owner, ref); err != nil {
+	if err := m.applier.DeleteChild(ctx, m.owner, m.staging); err != nil {
 		return err
 	}
 	return m.poll(aiv1beta1.ReasonCopying, "removing StatefulSet %s", m.staging.Name)

@@ -17,8 +17,6 @@ import (
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 )
 
-var secretKind = corev1.SchemeGroupVersion.WithKind("Secret")
-
 // secret returns nil if there is none.
 func (c children) secret(ctx context.Context, key client.ObjectKey) (*corev1.Secret, error) {
 	secret := resources.Secret(key.Namespace, key.Name, nil)
@@ -30,7 +28,7 @@ func (c children) secret(ctx context.Context, key client.ObjectKey) (*corev1.Sec
 
 // secretNamed is a Secret as the cache knows it.
 func (c children) secretNamed(name string) client.Object {
-	secret := apply.MetadataOf(secretKind)
+	secret := apply.SecretMetadata()
 	secret.ObjectMeta = c.named(name)
 	return secret
 }

@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // The helper images. A field of the spec replaces each.
@@ -68,9 +70,8 @@ func with(labels map[string]string, key, value string) map[string]string {
 	return labels
 }
 
-// literal doubles each $, since Kubernetes would expand $(NAME).
 func literal(name, value string) corev1.EnvVar {
-	return corev1.EnvVar{Name: name, Value: strings.ReplaceAll(value, "$", "$$")}
+	return corev1.EnvVar{Name: name, Value: podspec.Literal(value)}
 }
 
 func fromSecret(name string, key *corev1.SecretKeySelector) corev1.EnvVar {
@@ -110,10 +111,6 @@ func service(namespace, name string, labels map[string]string, ports ...corev1.S
 
 func servicePort(name string, port, target int32) corev1.ServicePort {
 	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromInt32(target)}
-}
-
-func containerPort(name string, port int32) corev1.ContainerPort {
-	return corev1.ContainerPort{Name: name, Protocol: corev1.ProtocolTCP, ContainerPort: port}
 }
 
 func httpProbe(path, port string, delay, period, failures int32) *corev1.Probe {

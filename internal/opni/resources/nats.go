@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/netpolicy"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // The keys of NATS's Secrets.
@@ -192,9 +192,7 @@ func (n NATS) Services() []*corev1.Service {
 
 // DisruptionBudget lets a server be evicted only while all others are ready.
 func (n NATS) DisruptionBudget() *policyv1.PodDisruptionBudget {
-	return &policyv1.PodDisruptionBudget{ObjectMeta: objectMeta(n.Namespace, n.ChildName(""), n.labels()), Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(intstr.FromInt32(1)), Selector: &metav1.LabelSelector{MatchLabels: n.labels()},
-	}}
+	return podspec.EvictOneAtATime(objectMeta(n.Namespace, n.ChildName(""), n.labels()), n.labels())
 }
 
 // NetworkPolicy opens each port to those who need it. The operator's namespace is empty if it runs outside a pod.

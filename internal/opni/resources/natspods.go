@@ -10,10 +10,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 const healthPath = "/healthz"
@@ -43,17 +43,9 @@ func (n NATS) StatefulSet() *appsv1.StatefulSet {
 }
 
 func (n NATS) schedule(pod *corev1.PodSpec) {
-	spread := corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
-		TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: n.labels()},
-	}}
 	pod.NodeSelector, pod.Tolerations, pod.PriorityClassName = n.Spec.NodeSelector, n.Spec.Tolerations, n.Spec.PriorityClassName
-	pod.Affinity = cmp.Or(n.Spec.Affinity, &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
-		PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{spread},
-	}})
-	for _, constraint := range n.Spec.TopologySpreadConstraints {
-		constraint.LabelSelector = cmp.Or(constraint.LabelSelector, &metav1.LabelSelector{MatchLabels: n.labels()})
-		pod.TopologySpreadConstraints = append(pod.TopologySpreadConstraints, constraint)
-	}
+	pod.Affinity = cmp.Or(n.Spec.Affinity, podspec.PreferSeparateNodes(n.labels()))
+	pod.TopologySpreadConstraints = podspec.Spread(n.Spec.TopologySpreadConstraints, n.labels())
 }
 
 func (n NATS) mountData(set *appsv1.StatefulSet) {
@@ -71,7 +63,7 @@ func (n NATS) mountData(set *appsv1.StatefulSet) {
 
 // ProbesHealth tells whether the pod is ready only while its server has a JetStream leader and has caught up.
 func ProbesHealth(pod *corev1.PodSpec) bool {
-	server := ContainerOf(pod, NATSContainer)
+	server := podspec.Container(pod, NATSContainer)
 	return server != nil && server.ReadinessProbe != nil && server.ReadinessProbe.HTTPGet != nil && server.ReadinessProbe.HTTPGet.Path == healthPath
 }
 
@@ -87,7 +79,7 @@ func (n NATS) server() corev1.Container {
 		file = serverConfigKey("$(" + server.Env[0].Name + ")")
 	}
 	server.Command = []string{"nats-server", "--config", natsConfigDir + "/" + file}
-	server.Ports = []corev1.ContainerPort{containerPort("client", natsClientPort), containerPort("cluster", natsClusterPort), containerPort("http", natsMonitorPort)}
+	server.Ports = []corev1.ContainerPort{podspec.Port("client", natsClientPort), podspec.Port("cluster", natsClusterPort), podspec.Port("http", natsMonitorPort)}
 	server.ReadinessProbe, server.LivenessProbe = httpProbe("/", "http", 5, 10, 6), httpProbe("/", "http", 30, 10, 6)
 	server.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{
 		Exec: &corev1.ExecAction{Command: []string{"nats-server", "--signal", "ldm=" + natsPIDFile}},
@@ -150,6 +142,6 @@ func exporter(spec *corev1beta1.Metrics) corev1.Container {
 		fmt.Sprint("-port=", natsMetricsPort), "-prefix=nats", "-use_internal_server_name", "-varz", "-connz", "-routez", "-healthz", "-jsz=all",
 		fmt.Sprintf("http://127.0.0.1:%d/", natsMonitorPort),
 	}
-	c.Ports, c.Resources = []corev1.ContainerPort{containerPort("metrics", natsMetricsPort)}, sidecarResources(spec.Resources)
+	c.Ports, c.Resources = []corev1.ContainerPort{podspec.Port("metrics", natsMetricsPort)}, sidecarResources(spec.Resources)
 	return c
 }

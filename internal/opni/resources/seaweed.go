@@ -16,6 +16,7 @@ import (
 
 	aiv1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/ai/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/netpolicy"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // The names of the internal S3's objects, and the keys of S3 credentials.
@@ -188,7 +189,7 @@ func seaweedServer(namespace string, spec *aiv1beta1.InternalS3) corev1.Containe
 		// By default each bucket takes seven volumes at once, and three buckets overflow 10Gi.
 		literal("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1"),
 	}
-	server.Ports = []corev1.ContainerPort{containerPort("s3", seaweedPort)}
+	server.Ports = []corev1.ContainerPort{podspec.Port("s3", seaweedPort)}
 	server.StartupProbe = httpProbe("/status", "s3", 0, 2, 300)
 	server.ReadinessProbe, server.LivenessProbe = httpProbe("/status", "s3", 0, 10, 3), httpProbe("/status", "s3", 0, 10, 12)
 	server.Resources = *cmp.Or(spec.Resources.DeepCopy(), &corev1.ResourceRequirements{
@@ -200,6 +201,6 @@ func seaweedServer(namespace string, spec *aiv1beta1.InternalS3) corev1.Containe
 
 // KeepsObjects tells whether the pod's objects outlast it. The legacy operator's pod has their names outside its volume.
 func KeepsObjects(pod *corev1.Pod) bool {
-	server := ContainerOf(&pod.Spec, SeaweedContainer)
+	server := podspec.Container(&pod.Spec, SeaweedContainer)
 	return HasClaim(pod, SeaweedVolume) && server != nil && slices.ContainsFunc(server.Env, func(v corev1.EnvVar) bool { return v.Name == namesDirVariable })
 }

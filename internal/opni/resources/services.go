@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	aiv1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/ai/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // The slugs from which the services' names, labels and images derive.
@@ -112,7 +113,7 @@ func (s Services) deployment(w workload) *appsv1.Deployment {
 	}
 	name := cmp.Or(w.name, ServiceName(w.slug))
 	if !ptr.Deref(w.spec.RunAsRoot, Adopted(s.Cluster, name)) {
-		pod.SecurityContext, pod.Containers[0].SecurityContext = restrictedPod(), restrictedContainer()
+		pod.SecurityContext, pod.Containers[0].SecurityContext = podspec.RestrictedTo(serverUser), podspec.Restricted()
 	}
 	// One digest of them all, so that a weak password cannot be guessed from it alone.
 	credentials := []string{s.NATS.Credential, s.OpenSearch.Credential}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // LayoutLabel tells how the server that filled a claim was run. Claims of the legacy operator lack it.
@@ -25,22 +26,10 @@ const (
 // serverUser is the account of SeaweedFS's image. NATS and the services run as any.
 const serverUser int64 = 1000
 
-func restrictedPod() *corev1.PodSecurityContext {
-	return &corev1.PodSecurityContext{
-		RunAsNonRoot: new(true), RunAsUser: new(serverUser), RunAsGroup: new(serverUser), FSGroup: new(serverUser),
-		FSGroupChangePolicy: new(corev1.FSGroupChangeOnRootMismatch),
-		SeccompProfile:      &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-	}
-}
-
-func restrictedContainer() *corev1.SecurityContext {
-	return &corev1.SecurityContext{AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}}
-}
-
 func statefulSet(meta metav1.ObjectMeta, serviceName string, replicas int32, annotations map[string]string, pod corev1.PodSpec) *appsv1.StatefulSet {
-	pod.AutomountServiceAccountToken, pod.SecurityContext = new(false), restrictedPod()
+	pod.AutomountServiceAccountToken, pod.SecurityContext = new(false), podspec.RestrictedTo(serverUser)
 	for i := range pod.Containers {
-		pod.Containers[i].SecurityContext = restrictedContainer()
+		pod.Containers[i].SecurityContext = podspec.Restricted()
 	}
 	return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{
 		ServiceName: serviceName,
@@ -79,14 +68,6 @@ func (s Storage) claim(given corev1beta1.Claim, size *resource.Quantity) *corev1
 	}
 	claim.StorageClassName = cmp.Or(given.StorageClass, claim.StorageClassName)
 	return claim
-}
-
-// ContainerOf returns nil if the pod has none of that name.
-func ContainerOf(pod *corev1.PodSpec, name string) *corev1.Container {
-	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-		return &pod.Containers[i]
-	}
-	return nil
 }
 
 // HasClaim tells whether the pod's volume of that name is a PVC.

@@ -88,8 +88,7 @@ func (e *Explanation) followWorkloads(ctx context.Context, s *cluster.Session, r
 }
 
 func (e *Explanation) followPod(r cluster.Resource, pod *corev1.Pod, addWarning func(kind, name string, uid types.UID) bool) (isCause bool) {
-	isReady := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
-	if isReady || pod.Status.Phase == corev1.PodSucceeded {
+	if apply.IsPodReady(pod) || pod.Status.Phase == corev1.PodSucceeded {
 		return false
 	}
 	e.Remedy = fmt.Sprintf("Correct what the message names. More is in: kubectl describe pod %s --namespace=%s", pod.Name, pod.Namespace)

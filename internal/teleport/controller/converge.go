@@ -87,10 +87,10 @@ func (j *job) splitExpired(declared []resources.Document) (lasting, expired []re
 func (j *job) callsForFreshRead(targets []*target, err error) bool {
 	if err != nil {
 		reason := lifecycle.OutcomeOf(err).Reason
-		return (reason == teleportv1.ReasonConflict || reason == teleportv1.ReasonStaticConfiguration) && err.Error() != readyOf(j.object).Message
+		return (reason == teleportv1.ReasonConflict || reason == teleportv1.ReasonStaticConfiguration) && err.Error() != lifecycle.ReadyCondition(j.object).Message
 	}
 	return slices.ContainsFunc(targets, func(t *target) bool {
-		return t.verdict == hidden || t.verdict == outdated || t.verdict == spent && readyOf(j.object).Reason != teleportv1.ReasonTokenSpent
+		return t.verdict == hidden || t.verdict == outdated || t.verdict == spent && lifecycle.ReadyCondition(j.object).Reason != teleportv1.ReasonTokenSpent
 	})
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -109,7 +108,7 @@ func registeredKeys[T object](obj T) (keys []client.ObjectKey) {
 }
 
 func blockedKeys[T object](obj T) []client.ObjectKey {
-	if reason := readyOf(obj).Reason; reason == teleportv1.ReasonConflict || reason == teleportv1.ReasonRoleMissing {
+	if reason := lifecycle.ReadyCondition(obj).Reason; reason == teleportv1.ReasonConflict || reason == teleportv1.ReasonRoleMissing {
 		return []client.ObjectKey{blockedKey}
 	}
 	return nil
@@ -127,18 +126,11 @@ var mayUnblock = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	UpdateFunc: func(e event.UpdateEvent) bool {
 		before, after := e.ObjectOld.(object), e.ObjectNew.(object)
-		return readyOf(before).Reason != readyOf(after).Reason ||
+		return lifecycle.ReadyCondition(before).Reason != lifecycle.ReadyCondition(after).Reason ||
 			!slices.EqualFunc(before.GetStatus().Resources, after.GetStatus().Resources, func(a, b teleportv1.Resource) bool {
 				return idOf(a) == idOf(b) && a.ObservedHash == b.ObservedHash
 			})
 	},
-}
-
-func readyOf(obj object) metav1.Condition {
-	if ready := meta.FindStatusCondition(obj.GetStatus().Conditions, lifecycle.ConditionReady); ready != nil {
-		return *ready
-	}
-	return metav1.Condition{}
 }
 
 // mirror fills the status fields of teleport-plus.

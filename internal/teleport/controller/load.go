@@ -2,7 +2,6 @@ package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/teleport/resources"
 	teleportv1 "github.com/quintet-ops/quintet/pkg/apis/teleport/v1"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
+	"github.com/quintet-ops/quintet/pkg/operator"
 )
 
 // load returns the documents that the spec declares, in the order of writing.
@@ -39,7 +39,7 @@ func (j *job) load(ctx context.Context) ([]resources.Document, error) {
 }
 
 func invalid(err error) error {
-	if _, classified := errors.AsType[*lifecycle.Error](err); classified {
+	if lifecycle.HasReason(err) {
 		return err
 	}
 	return lifecycle.Stalled(teleportv1.ReasonInvalidSpec, "%w", err)
@@ -92,7 +92,7 @@ func (j *job) readSecret(ctx context.Context, name string) (*corev1.Secret, erro
 	case err != nil:
 		return nil, fmt.Errorf("read Secret %q: %w", name, err)
 	}
-	readers := commaList(secret.Annotations[teleportv1.AllowLookupAnnotation])
+	readers := operator.SplitList(secret.Annotations[teleportv1.AllowLookupAnnotation])
 	if !slices.Contains(readers, "*") && !slices.Contains(readers, j.object.GetName()) {
 		return nil, lifecycle.Stalled(teleportv1.ReasonSecretUnavailable, "Secret %q does not let this object read it; add %q to its annotation %s",
 			name, j.object.GetName(), teleportv1.AllowLookupAnnotation)

@@ -94,7 +94,7 @@ func (j *job) mayTakeFrom(ctx context.Context, t *target, mark string) error {
 		return fmt.Errorf("read %s %s: %w", kind, key, err)
 	}
 	// An object that has just been restored has no inventory yet.
-	restored := other.GetUID() != "" && readyOf(other).Reason == ""
+	restored := other.GetUID() != "" && lifecycle.ReadyCondition(other).Reason == ""
 	switch {
 	case restored || j.lists(other, other.GetStatus().Resources, t.Ref):
 		return j.ownedBy(t, mark)

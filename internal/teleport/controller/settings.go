@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -21,7 +20,6 @@ import (
 )
 
 const (
-	namespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 	// Where teleport-plus found tctl and its configuration.
 	sidecarTctl   = "/tctl"
 	sidecarConfig = "/etc/teleport/teleport.yaml"
@@ -65,7 +63,7 @@ func (s *settings) bind(flags *flag.FlagSet, o *operator.Options) {
 }
 
 func (s *settings) allowKinds(list string) error {
-	kinds := commaList(strings.ToLower(list))
+	kinds := operator.SplitList(strings.ToLower(list))
 	if len(kinds) == 0 {
 		return errors.New("name at least one kind")
 	}
@@ -105,30 +103,17 @@ func (s *settings) complete(o *operator.Options) error {
 	if len(o.Namespaces) > 0 {
 		return nil
 	}
-	namespace, err := ownNamespace(namespaceFile)
+	// An empty name would stand for the whole cluster.
+	namespace := operator.PodNamespace()
+	if namespace == "" {
+		return errors.New("there is no namespace to serve; outside a pod, pass --watch-namespaces")
+	}
 	o.Namespaces = []string{namespace}
-	return err
-}
-
-// ownNamespace never returns an empty name, which would stand for the whole cluster.
-func ownNamespace(path string) (string, error) {
-	content, err := os.ReadFile(path)
-	namespace := strings.TrimSpace(string(content))
-	if err == nil && namespace == "" {
-		err = fmt.Errorf("%s is empty", path)
-	}
-	if err != nil {
-		return "", fmt.Errorf("find the namespace to serve (outside a pod, pass --watch-namespaces): %w", err)
-	}
-	return namespace, nil
+	return nil
 }
 
 func (s *settings) allows(kind string) bool {
 	return slices.ContainsFunc(s.allowedKinds, func(allowed string) bool {
 		return allowed == kind || allowed == allKinds || allowed == ordinaryKinds && resources.IsOrdinary(kind)
 	})
-}
-
-func commaList(list string) []string {
-	return strings.Fields(strings.ReplaceAll(list, ",", " "))
 }

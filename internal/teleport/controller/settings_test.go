@@ -3,8 +3,6 @@ package controller
 import (
 	"flag"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -43,17 +41,12 @@ func TestBadFlagsAreRefused(t *testing.T) {
 	}
 }
 
-func TestWithoutItsOwnNamespaceTheOperatorDoesNotStart(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "namespace")
-	_, err := ownNamespace(path)
+func TestOutsideAPodTheOperatorNeedsANamespace(t *testing.T) {
+	options, err := Definition().Parse(flag.NewFlagSet("", flag.ContinueOnError), nil)
+	if own := operator.PodNamespace(); own != "" {
+		require.NoError(t, err)
+		assert.Equal(t, []string{own}, options.Namespaces)
+		return
+	}
 	require.ErrorContains(t, err, "--watch-namespaces")
-
-	require.NoError(t, os.WriteFile(path, []byte("\n"), 0o600))
-	_, err = ownNamespace(path)
-	require.ErrorContains(t, err, "is empty")
-
-	require.NoError(t, os.WriteFile(path, []byte("teleport\n"), 0o600))
-	namespace, err := ownNamespace(path)
-	require.NoError(t, err)
-	assert.Equal(t, "teleport", namespace)
 }

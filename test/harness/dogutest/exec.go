@@ -20,6 +20,7 @@ import (
 
 	"github.com/quintet-ops/quintet/internal/dogu/manifests"
 	"github.com/quintet-ops/quintet/internal/dogu/resources"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 )
 
 // Script plays a program of an image.
@@ -72,7 +73,7 @@ func (e executor) ExecInContainer(ctx context.Context, name, _, container string
 	if handled, err := e.playPostgreSQL(command, in, out); handled {
 		return err
 	}
-	d, _ := e.registries.find(resources.FindContainer(&pod.Spec, container).Image)
+	d, _ := e.registries.find(podspec.Container(&pod.Spec, container).Image)
 	switch line := strings.Join(command, " "); {
 	case line == "/bin/sh -c "+manifests.ListScript:
 		for _, file := range slices.Sorted(maps.Keys(d.Files)) {

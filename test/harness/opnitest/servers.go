@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/quintet-ops/quintet/internal/opni/resources"
+	"github.com/quintet-ops/quintet/pkg/podspec"
 	"github.com/quintet-ops/quintet/test/harness/operatortest"
 )
 
@@ -212,7 +213,7 @@ func (s *Servers) options(pod *corev1.Pod, ordinal int, files map[string][]byte)
 	if err != nil {
 		return nil, err
 	}
-	command := resources.ContainerOf(&pod.Spec, resources.NATSContainer).Command
+	command := podspec.Container(&pod.Spec, resources.NATSContainer).Command
 	file := strings.NewReplacer("$(POD_NAME)", pod.Name, "/opt/nats/conf", dir).Replace(command[len(command)-1])
 	options, err := server.ProcessConfigFile(file)
 	if err != nil {

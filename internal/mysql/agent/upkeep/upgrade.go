@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/quintet-ops/quintet/internal/mysql/agent/sqlconn"
 	"github.com/quintet-ops/quintet/internal/mysql/layout"
 	"github.com/quintet-ops/quintet/internal/mysql/option"
 	"github.com/quintet-ops/quintet/internal/mysql/release"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
 
@@ -34,7 +34,7 @@ func (s *Service) CheckUpgrade(ctx context.Context, request *pb.CheckUpgradeRequ
 	for _, check := range obstacles {
 		names, checkErr := s.db.Column(ctx, check.query)
 		if err = errors.Join(err, checkErr); len(names) > 0 {
-			response.Obstacles = append(response.Obstacles, fmt.Sprintf(check.message, strings.Join(names[:min(len(names), 10)], ", ")))
+			response.Obstacles = append(response.Obstacles, fmt.Sprintf(check.message, bounded.Join(names, ", ")))
 		}
 	}
 	return response, err

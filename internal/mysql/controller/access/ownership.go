@@ -40,9 +40,7 @@ func ownerAmong[T resource](candidates []T, wanted target) T {
 		}
 		return 1
 	}
-	return slices.MinFunc(candidates, func(a, b T) int {
-		return cmp.Or(rank(a)-rank(b), a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	return slices.MinFunc(candidates, func(a, b T) int { return cmp.Or(rank(a)-rank(b), lifecycle.CompareAge(a, b)) })
 }
 
 // check refuses the resource if another owns its target.

@@ -41,7 +41,7 @@ func (s *state) admitted(ctx context.Context, reader client.Reader, rec lifecycl
 		return false, err
 	}
 	if instance.Spec.AllowedNamespaces.Selector != nil && len(s.Namespaces) > 0 {
-		rec.RequeueAfter(loop.UnwatchedRetry) // See tenancy.WatchLabels.
+		rec.RequeueAfter(lifecycle.UnwatchedRetry) // See tenancy.WatchLabels.
 	}
 	admitted, err := tenancy.Admits(ctx, s.Live, instance.Spec.AllowedNamespaces, rec.Resource().GetNamespace())
 	if err != nil {
@@ -107,7 +107,7 @@ func asConflict(rec lifecycle.Scope, t target, err error) error {
 	if status.Code(err) != codes.AlreadyExists {
 		return err
 	}
-	rec.RequeueAfter(loop.UnwatchedRetry)
+	rec.RequeueAfter(lifecycle.UnwatchedRetry)
 	return lifecycle.Stalled(v1alpha1.ReasonNameConflict, "On Instance %s, %s; choose another name", t.instanceText(), status.Convert(err).Message())
 }
 

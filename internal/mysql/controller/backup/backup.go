@@ -86,7 +86,7 @@ func (c backups) converge(ctx context.Context, rec *backupReconciliation) (lifec
 	if err := errors.Join(c.lookUp(ctx, rec), c.verify(ctx, rec)); lifecycle.IsInterrupted(err) {
 		return lifecycle.Outcome{}, err
 	} else if err != nil {
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 	}
 	return outcomeOf(backup.Status, note)
 }

@@ -39,7 +39,7 @@ func (c backups) prune(ctx context.Context, rec *backupReconciliation) (note str
 			_, _ = members.Write(ctx, s, pb.AgentServiceClient.DeleteBackup, &pb.DeleteBackupRequest{Dump: dump}) // Its Store may be why it failed.
 		}
 	case err != nil && status.Result != v1alpha1.BackupPruning:
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return "; it cannot be pruned now: " + err.Error(), nil
 	case err != nil:
 		return "", err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/mysql/store"
 	"github.com/quintet-ops/quintet/internal/mysql/storeref"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
@@ -200,7 +200,7 @@ func succeed(backup *v1alpha1.Backup, manifest *pb.Manifest) {
 	details.DataID, details.Timeline = cmp.Or(manifest.GetDataId(), details.DataID), manifest.GetTimeline()
 	backup.Status.Result, backup.Status.BlockedSince = v1alpha1.BackupSucceeded, nil
 	if omissions := manifest.GetOmissions(); len(omissions) > 0 {
-		backup.Status.Result, backup.Status.Cause = v1alpha1.BackupIncomplete, strings.Join(omissions[:min(len(omissions), 10)], "; ")
+		backup.Status.Result, backup.Status.Cause = v1alpha1.BackupIncomplete, bounded.Join(omissions, "; ")
 	}
 }
 

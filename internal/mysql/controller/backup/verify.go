@@ -29,7 +29,7 @@ func (c backups) verify(ctx context.Context, rec *backupReconciliation) error {
 	if status.Verification == nil && backup.Spec.Verify && backup.IsRestorable() {
 		failure, err := c.rehearse(ctx, rec)
 		if err != nil {
-			loop.SetCondition(backup, v1alpha1.ConditionVerified, false, v1alpha1.ReasonVerifying, err.Error())
+			lifecycle.SetCondition(backup, v1alpha1.ConditionVerified, false, v1alpha1.ReasonVerifying, err.Error())
 			return err
 		}
 		status.Verification = &v1alpha1.Verification{Time: *c.Now(), Failure: failure}
@@ -38,9 +38,9 @@ func (c backups) verify(ctx context.Context, rec *backupReconciliation) error {
 	case status.Verification == nil:
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionVerified)
 	case backup.IsVerified():
-		loop.SetCondition(backup, v1alpha1.ConditionVerified, true, v1alpha1.ReasonRestored, "It was restored, and every table passed its check")
+		lifecycle.SetCondition(backup, v1alpha1.ConditionVerified, true, v1alpha1.ReasonRestored, "It was restored, and every table passed its check")
 	default:
-		loop.SetCondition(backup, v1alpha1.ConditionVerified, false, v1alpha1.ReasonRestoreFailed, status.Verification.Failure)
+		lifecycle.SetCondition(backup, v1alpha1.ConditionVerified, false, v1alpha1.ReasonRestoreFailed, status.Verification.Failure)
 	}
 	// Turning verify off forgets a failure, so that turning it on tries again.
 	if !backup.Spec.Verify && status.Verification != nil && !backup.IsVerified() {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,6 +19,7 @@ import (
 	"github.com/quintet-ops/quintet/internal/mysql/resources"
 	"github.com/quintet-ops/quintet/internal/mysql/retention"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
+	"github.com/quintet-ops/quintet/pkg/bounded"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
@@ -48,7 +48,7 @@ func (c instances) observeServer(ctx context.Context, rec *instanceReconciliatio
 		return err
 	}
 	if applied.DataID != "" && applied.DataID != found && applied.Reinitializing == "" {
-		loop.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonDataLost, "The server has other data")
+		lifecycle.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonDataLost, "The server has other data")
 		return c.dataLost(ctx, rec, "it has other data, or has been initialised anew. An Operation of the type reinitialize accepts what it holds now")
 	}
 	found = cmp.Or(found, applied.Reinitializing, instance.ID())
@@ -72,7 +72,7 @@ func (c instances) observeServer(ctx context.Context, rec *instanceReconciliatio
 	applied.DataID, instance.Status.Version, w.agent, w.server = found, server.GetVersion(), agent, server
 	setServing(instance)
 	recovery.NoteServer(instance, server)
-	volumeLow.setFlag(instance, server.GetSpace() >= pb.Space_SPACE_LOW)
+	volumeLow.SetFlag(instance, server.GetSpace() >= pb.Space_SPACE_LOW)
 	return nil
 }
 
@@ -132,7 +132,7 @@ func (c instances) ensureContent(ctx context.Context, rec *instanceReconciliatio
 		notes = append(notes, "spec.restore has no effect, because the volume already holds data")
 	}
 	if differences := data.GetDifferences(); len(differences) > 0 {
-		notes = append(notes, fmt.Sprintf("the restore of %s differs from its source: %s", data.GetRestoredFrom(), strings.Join(differences[:min(len(differences), 10)], "; ")))
+		notes = append(notes, fmt.Sprintf("the restore of %s differs from its source: %s", data.GetRestoredFrom(), bounded.Join(differences, "; ")))
 	}
 	notes = append(notes, recovery.RestoreNotes(instance)...)
 	if err := c.ensureDatabase(ctx, rec, w.agent); err != nil {

@@ -51,11 +51,7 @@ func (c instances) ensureGroupChildren(ctx context.Context, rec *instanceReconci
 		return nil
 	}
 	for _, child := range []client.Object{services[0], services[1], budget} {
-		ref, err := c.Children.RefOf(child)
-		if err == nil {
-			_, err = c.Children.Delete(ctx, instance, ref)
-		}
-		if err != nil {
+		if err := c.Children.DeleteChild(ctx, instance, child); err != nil {
 			return err
 		}
 	}

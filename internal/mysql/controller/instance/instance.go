@@ -112,20 +112,20 @@ func (c instances) converge(ctx context.Context, rec *instanceReconciliation) (l
 		return lifecycle.Outcome{}, err
 	}
 	if instance.Spec.Stopped && !w.legacy() {
-		backupDue.setTime(instance, time.Time{})
+		backupDue.SetTime(instance, time.Time{})
 	}
 	if w.restarts, err = c.dueRestarts(ctx, instance, w.Set); err != nil {
 		return lifecycle.Outcome{}, err
 	}
 	if err := w.checkOurs(instance); err != nil {
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return lifecycle.Outcome{}, err
 	}
 	notes, err := c.ensureServer(ctx, rec, w)
 	if errors.Is(w.serverErr, errDataLost) && !lifecycle.IsInterrupted(err) || err == nil {
 		err = w.serverErr
 	}
-	dataLost.setFlag(instance, errors.Is(err, errDataLost))
+	dataLost.SetFlag(instance, errors.Is(err, errDataLost))
 	if err != nil {
 		return lifecycle.Outcome{}, err
 	}
@@ -191,7 +191,7 @@ func (c instances) ensureBasics(ctx context.Context, rec *instanceReconciliation
 	if certificates, err = c.keeper.EnsureCertificates(ctx, rec); err != nil {
 		return certificates, err
 	}
-	certificateExpiry.setTime(rec.Object, certificates.Expiry)
+	certificateExpiry.SetTime(rec.Object, certificates.Expiry)
 	if w.Set == nil || w.legacySet {
 		return certificates, nil
 	}

@@ -7,11 +7,9 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/members"
 	"github.com/quintet-ops/quintet/internal/mysql/resources"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
@@ -27,16 +25,16 @@ func isPreparing(m members.Member) bool {
 func (w workload) reportServing(instance *v1alpha1.Instance) {
 	switch last := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionServing); {
 	case instance.Spec.Stopped && !w.legacy():
-		loop.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonStopped, "spec.stopped is set")
+		lifecycle.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonStopped, "spec.stopped is set")
 	case !w.isOpen(instance):
-		loop.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonStatefulSetWaitingForReady, "No pod of this operator accepts connections")
+		lifecycle.SetCondition(instance, v1alpha1.ConditionServing, false, v1alpha1.ReasonStatefulSetWaitingForReady, "No pod of this operator accepts connections")
 	case last == nil || last.Reason != v1alpha1.ReasonDataLost:
 		setServing(instance)
 	}
 }
 
 func setServing(instance *v1alpha1.Instance) {
-	loop.SetCondition(instance, v1alpha1.ConditionServing, true, v1alpha1.ReasonStatefulSetReady, "MySQL accepts connections")
+	lifecycle.SetCondition(instance, v1alpha1.ConditionServing, true, v1alpha1.ReasonStatefulSetReady, "MySQL accepts connections")
 }
 
 // awaitPod says what keeps the present spec from serving.
@@ -75,10 +73,7 @@ func (c instances) awaitPod(ctx context.Context, rec *instanceReconciliation, w 
 // replaceStuckPod deletes an outdated pod that is not ready. A StatefulSet would wait for it forever, so that
 // a bad image or option could not be taken back.
 func (c instances) replaceStuckPod(ctx context.Context, w workload) error {
-	ready := slices.ContainsFunc(w.Pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-	})
-	if ready || w.Pod.DeletionTimestamp != nil || !w.RolloutBegun() || w.Set.Status.UpdateRevision == "" {
+	if apply.IsPodReady(w.Pod) || w.Pod.DeletionTimestamp != nil || !w.RolloutBegun() || w.Set.Status.UpdateRevision == "" {
 		return nil
 	}
 	err := c.Client.Delete(ctx, w.Pod, client.Preconditions{UID: &w.Pod.UID, ResourceVersion: &w.Pod.ResourceVersion})

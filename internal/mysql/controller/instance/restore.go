@@ -9,7 +9,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/members"
@@ -40,8 +39,8 @@ func (c instances) prepareVolume(ctx context.Context, rec *instanceReconciliatio
 		return lifecycle.Waiting(v1alpha1.ReasonStatefulSetWaitingForReady, "The pod checks its volume; if this lasts, the operator cannot reach its agent")
 	}
 	job, delay := volume.GetJob(), restorePoll
-	ready := meta.FindStatusCondition(instance.Status.Conditions, lifecycle.ConditionReady)
-	sameSpec := ready != nil && ready.Reason == v1alpha1.ReasonRestoring && ready.ObservedGeneration == instance.Generation
+	ready := lifecycle.ReadyCondition(instance)
+	sameSpec := ready.Reason == v1alpha1.ReasonRestoring && ready.ObservedGeneration == instance.Generation
 	if state := job.GetState(); state != pb.JobState_JOB_STATE_SUCCEEDED && (state != pb.JobState_JOB_STATE_RUNNING || !sameSpec) {
 		request, err := c.volumeRequest(ctx, rec, w, volume, isReplica)
 		if err == nil && request.GetArchive() != "" {

@@ -32,7 +32,7 @@ const (
 // runSchedules reports a schedule's faults in a condition and in notes, since the server works without it.
 func (c instances) runSchedules(ctx context.Context, rec *instanceReconciliation, w workload) (notes []string, err error) {
 	instance := rec.Object
-	takeoverPending.setFlag(instance, w.legacy())
+	takeoverPending.SetFlag(instance, w.legacy())
 	if err := c.noteLastBackup(ctx, instance); err != nil {
 		return nil, err
 	}
@@ -51,12 +51,12 @@ func (c instances) runSchedules(ctx context.Context, rec *instanceReconciliation
 		if last := meta.FindStatusCondition(instance.Status.Conditions, v1alpha1.ConditionScheduled); last == nil || last.Reason != outcome.Reason {
 			rec.Warn(outcome.Reason, "%s", outcome.Message)
 		}
-		loop.SetCondition(instance, v1alpha1.ConditionScheduled, false, outcome.Reason, strings.Join(notes, "; "))
+		lifecycle.SetCondition(instance, v1alpha1.ConditionScheduled, false, outcome.Reason, strings.Join(notes, "; "))
 	case state.Backup == nil && state.Maintenance == nil:
 		instance.Status.Schedules = nil
 		meta.RemoveStatusCondition(&instance.Status.Conditions, v1alpha1.ConditionScheduled)
 	default:
-		loop.SetCondition(instance, v1alpha1.ConditionScheduled, true, v1alpha1.ReasonScheduled, "status.schedules has the next times")
+		lifecycle.SetCondition(instance, v1alpha1.ConditionScheduled, true, v1alpha1.ReasonScheduled, "status.schedules has the next times")
 	}
 	return notes, nil
 }
@@ -79,8 +79,8 @@ func (c instances) noteLastBackup(ctx context.Context, instance *v1alpha1.Instan
 			}
 		}
 	}
-	lastVerified.setTime(instance, verified)
-	lastBackup.setTime(instance, ptr.Deref(*last, metav1.Time{}).Time)
+	lastVerified.SetTime(instance, verified)
+	lastBackup.SetTime(instance, ptr.Deref(*last, metav1.Time{}).Time)
 	return err
 }
 
@@ -124,7 +124,7 @@ func (c instances) scheduleWindow(rec *instanceReconciliation, entry *v1alpha1.S
 func (c instances) scheduleBackups(ctx context.Context, rec *instanceReconciliation, entry *v1alpha1.ScheduleEntry, suspended bool) (*v1alpha1.ScheduleEntry, error) {
 	instance, spec, now := rec.Object, rec.Object.Spec.BackupSchedule, c.Clock.Now()
 	if spec == (v1alpha1.BackupSchedule{}) {
-		backupDue.setTime(instance, time.Time{})
+		backupDue.SetTime(instance, time.Time{})
 		return nil, nil
 	}
 	entry, ticks, err := c.register(entry, "backupSchedule", spec.Schedule)
@@ -132,14 +132,14 @@ func (c instances) scheduleBackups(ctx context.Context, rec *instanceReconciliat
 		err = lifecycle.Stalled(v1alpha1.ReasonInvalidSchedule, "backupSchedule is not acted on: it names no store")
 	}
 	if err != nil {
-		backupDue.setTime(instance, instance.CreationTimestamp.Time)
+		backupDue.SetTime(instance, instance.CreationTimestamp.Time)
 		return nil, err
 	}
 	covered := entry.Since
 	if covered.Before(instance.Status.LastBackupTime) {
 		covered = instance.Status.LastBackupTime
 	}
-	backupDue.setTime(instance, ticks.Next(covered.Time))
+	backupDue.SetTime(instance, ticks.Next(covered.Time))
 	if suspended {
 		return entry, lifecycle.Stalled(v1alpha1.ReasonTakeoverPending, "No backups are taken until a restart Operation takes the server over")
 	}
@@ -183,7 +183,7 @@ func (c instances) retryBackup(ctx context.Context, rec *instanceReconciliation)
 func (c instances) startBackup(ctx context.Context, rec *instanceReconciliation, tick time.Time, retries uint64) (started bool, err error) {
 	instance := rec.Object
 	if !instance.HasServed() || instance.Spec.Stopped || instance.Status.Reason == v1alpha1.ReasonDataLost {
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return false, nil
 	}
 	backup := resources.Backup(instance, backupname.Scheduled(instance.Name, tick))
@@ -201,7 +201,7 @@ func (c instances) startBackup(ctx context.Context, rec *instanceReconciliation,
 		err = client.IgnoreAlreadyExists(c.Client.Create(ctx, backup))
 	}
 	if err != nil {
-		rec.RequeueAfter(loop.UnwatchedRetry)
+		rec.RequeueAfter(lifecycle.UnwatchedRetry)
 		return false, lifecycle.Transient(v1alpha1.ReasonScheduleFailed, "Cannot create Backup %s: %w", backup.Name, err)
 	}
 	return true, nil

@@ -6,25 +6,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/quintet-ops/quintet/internal/mysql/loop"
 	"github.com/quintet-ops/quintet/internal/mysql/topology"
 	"github.com/quintet-ops/quintet/pkg/apis/mysql/v1alpha1"
 )
 
 var (
-	instanceLabels = []string{"instance_namespace", "instance_name"}
-
-	readyMembers = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "quintet_mysql_ready_members", Help: "How many of a replicated Instance's three members serve or replicate with a vote.",
-	}, instanceLabels)
-	primaryOpen = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "quintet_mysql_primary_open", Help: "1 while the primary of a replicated Instance admits clients.",
-	}, instanceLabels)
-	lag = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "quintet_mysql_replication_lag_seconds", Help: "How far the slower replica is behind in applying what it has received.",
-	}, instanceLabels)
-	failovers = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	readyMembers = loop.NewGauge("ready_members", "How many of a replicated Instance's three members serve or replicate with a vote.")
+	primaryOpen  = loop.NewGauge("primary_open", "1 while the primary of a replicated Instance admits clients.")
+	lag          = loop.NewGauge("replication_lag_seconds", "How far the slower replica is behind in applying what it has received.")
+	failovers    = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "quintet_mysql_failovers_total", Help: "Elections that began because the primary had failed.",
-	}, instanceLabels)
+	}, loop.InstanceLabels)
 )
 
 func recordMetrics(instance *v1alpha1.Instance, c topology.Cluster) {
@@ -38,16 +31,14 @@ func recordMetrics(instance *v1alpha1.Instance, c topology.Cluster) {
 		}
 		behind = max(behind, float64(c.Members[i].Report.GetLagSeconds()))
 	}
-	labels := []string{instance.Namespace, instance.Name}
-	readyMembers.WithLabelValues(labels...).Set(ready)
-	primaryOpen.WithLabelValues(labels...).Set(open)
-	lag.WithLabelValues(labels...).Set(behind)
+	readyMembers.Set(instance, ready)
+	primaryOpen.Set(instance, open)
+	lag.Set(instance, behind)
 	// It starts at zero, or increase() would miss the first failover.
-	failovers.WithLabelValues(labels...)
+	failovers.WithLabelValues(instance.Namespace, instance.Name)
 }
 
 func forgetMetrics(instance client.ObjectKey) {
-	for _, vector := range []*prometheus.MetricVec{readyMembers.MetricVec, primaryOpen.MetricVec, lag.MetricVec, failovers.MetricVec} {
-		vector.DeleteLabelValues(instance.Namespace, instance.Name)
-	}
+	loop.ForgetSeries(instance, readyMembers, primaryOpen, lag)
+	failovers.DeleteLabelValues(instance.Namespace, instance.Name)
 }

@@ -3,11 +3,9 @@
 package replication
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -168,9 +166,7 @@ func (d *director) dueSwitchover(ctx context.Context, instance *v1alpha1.Instanc
 	if len(operations) == 0 {
 		return nil, err
 	}
-	oldest := slices.MinFunc(operations, func(a, b *v1alpha1.Operation) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), strings.Compare(a.Name, b.Name))
-	})
+	oldest := slices.MinFunc(operations, func(a, b *v1alpha1.Operation) int { return lifecycle.CompareAge(a, b) })
 	live, err := loop.Find[v1alpha1.Operation](ctx, d.Live, instance.Namespace, oldest.Name, v1alpha1.ReasonFailingOver)
 	if live == nil || live.ResourceVersion != oldest.ResourceVersion {
 		return nil, err // Its watch follows.

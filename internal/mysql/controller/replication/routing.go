@@ -90,7 +90,7 @@ func (d *director) label(ctx context.Context, instance *v1alpha1.Instance, c top
 func (d *director) replace(ctx context.Context, pods []members.Member, name string) error {
 	for _, m := range pods {
 		if m.Pod != nil && m.Pod.Name == name {
-			return client.IgnoreNotFound(d.Client.Delete(ctx, m.Pod.DeepCopy(), client.Preconditions{UID: &m.Pod.UID}))
+			return apply.DeleteByUID(ctx, d.Client, m.Pod.DeepCopy())
 		}
 	}
 	return nil
