@@ -34,7 +34,7 @@ TESTED = $(filter-out ./test/bench/%,$(or $(shell go list -e -find -f '$(TESTED_
 tested_with = $(sort $(dir $(shell grep -lE '$1' /dev/null $(TESTED:%=%*_test.go))))
 FAULT_PACKAGES = $(call tested_with,^func TestFaults)
 # These run three servers for each test, so they get the machine to themselves.
-HEAVY_PACKAGES = $(call tested_with,^func TestAGroup)
+HEAVY_PACKAGES = $(call tested_with,^func TestSlowAGroup)
 OTHER_PACKAGES = $(filter-out $(FAULT_PACKAGES) $(HEAVY_PACKAGES),$(TESTED))
 EXAMPLE_PACKAGES = $(call tested_with,^func TestExamples)
 TAGS := $(BASE_TAGS),e2e,full
@@ -52,7 +52,7 @@ GENERATED := '*zz_generated*' '*.pb.go' 'charts/*/files/*' 'charts/*/values.sche
 # A domain's file may add to DEMO_TOOLS, TEST_TOOLS and E2E_TOOLS, and add prerequisites to test-full, test-nightly, lint and generate.
 include $(wildcard $(DOMAINS:%=hack/make/%.mk))
 
-.PHONY: help build plugin demo-tools demo test-tools test test-monitoring prepare-test-full test-full test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
+.PHONY: help build plugin demo-tools demo test-tools test test-all test-monitoring prepare-test-full test-full test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 17
@@ -76,12 +76,15 @@ demo: demo-tools build ## The operators on an embedded control plane; KEEP=1 sta
 # Each commit samples other fault points.
 SEED ?= $(shell git rev-parse --short HEAD 2>/dev/null)
 SCENARIOS ?= one
-# These tests take most of the time, so they run only in test-full.
-GO_TEST_SUITES = $(GO_TEST) -skip='^Test(Slow|Faults|PlantedBugs|History|Nightly)|TheLastRelease'
 # The controllers' suites take longest, so they start first.
-test: test-tools ## Unit, property and integration tests
-	$(GO_TEST_SUITES) $(TEST_FLAGS) $(FAULT_PACKAGES) $(OTHER_PACKAGES)
-	$(if $(HEAVY_PACKAGES),$(GO_TEST_SUITES) $(TEST_FLAGS) $(HEAVY_PACKAGES))
+SUITES = $(FAULT_PACKAGES) $(OTHER_PACKAGES)
+test: test-tools ## Unit, property and integration tests, but for the slow ones
+	$(GO_TEST) -skip='^Test(Slow|Faults|PlantedBugs|History|Nightly)|TheLastRelease' $(TEST_FLAGS) $(SUITES)
+
+GO_TEST_ALL = QUINTET_FAULTS=$(SEED) QUINTET_SCENARIOS=$(SCENARIOS) $(GO_TEST_RACE) -skip='^TestNightly' $(TEST_FLAGS)
+test-all: test-tools ## Those and the slow ones, with sampled fault points and the race detector
+	$(GO_TEST_ALL) $(SUITES)
+	$(if $(HEAVY_PACKAGES),$(GO_TEST_ALL) $(HEAVY_PACKAGES))
 
 test-monitoring: demo-tools build ## Alerts under promtool; the demo, with the charts' queries against its metrics
 	@$(INSTALL) promtool
@@ -91,8 +94,7 @@ test-monitoring: demo-tools build ## Alerts under promtool; the demo, with the c
 prepare-test-full:
 	$(if $(filter 1,$(RACE)),CGO_ENABLED=1 go list -test -export $(RACE_FLAGS) $(TESTED) >/dev/null)
 
-test-full: GO_TEST_SUITES = QUINTET_FAULTS=$(SEED) QUINTET_SCENARIOS=$(SCENARIOS) $(GO_TEST_RACE) -skip='^TestNightly'
-test-full: test test-monitoring ## Those with the slow tests, sampled fault points and the race detector, and smoke tests of other versions
+test-full: test-all test-monitoring ## The last two, and smoke tests of other versions and servers
 	@$(INSTALL) kubernetes-1.30
 	$(if $(EXAMPLE_PACKAGES),QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST_RACE) -run '^TestExamples' $(TEST_FLAGS) $(EXAMPLE_PACKAGES))
 

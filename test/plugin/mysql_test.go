@@ -56,7 +56,7 @@ func (s *mysqlShell) sql(instance, statements string, flags ...string) string {
 	return strings.TrimSpace(s.quintet(append(append([]string{"mysql", "connect", instance}, flags...), "--", "--skip-column-names")...))
 }
 
-func TestMySQL(t *testing.T) {
+func TestSlowMySQL(t *testing.T) {
 	suite, s3 := &operatortest.Suite{Operator: controller.Definition}, &s3test.Shared{}
 	s := &mysqlShell{shell: newShell(t, suite, "")}
 	t.Cleanup(func() { assert.NoError(t, s3.Close()) })

@@ -51,7 +51,7 @@ func (m *module) publishedCAs() int {
 	return bytes.Count(webhooks.Webhooks[0].ClientConfig.CABundle, []byte("BEGIN CERTIFICATE"))
 }
 
-func TestALeafIsRenewedUnderTheSameCA(t *testing.T) {
+func TestSlowALeafIsRenewedUnderTheSameCA(t *testing.T) {
 	m := installed(t)
 	m.operator.Resync()
 	ca, first, count := m.secret(resources.CASecret), m.leaf(), metric(t, regenerations)

@@ -38,7 +38,7 @@ func (m *module) requestsTo(part string) []operatortest.Request {
 	return slices.DeleteFunc(m.operator.Requests(), func(r operatortest.Request) bool { return !strings.Contains(r.Name, part) })
 }
 
-func TestDeletionIsBlockedUntilTheLastInstanceGoesAlsoAfterARestartAndAReinstall(t *testing.T) {
+func TestSlowDeletionIsBlockedUntilTheLastInstanceGoesAlsoAfterARestartAndAReinstall(t *testing.T) {
 	m := installed(t)
 	team := suite.User(t)
 	instance := btptest.Instance(team.Namespace, "database")
@@ -77,7 +77,7 @@ func TestDeletionIsBlockedUntilTheLastInstanceGoesAlsoAfterARestartAndAReinstall
 	m.requireUninstalled()
 }
 
-func TestManyDeletionsCostNoListEach(t *testing.T) {
+func TestSlowManyDeletionsCostNoListEach(t *testing.T) {
 	m := installed(t)
 	var instances []*unstructured.Unstructured
 	for i := range 60 {
@@ -98,7 +98,7 @@ func TestManyDeletionsCostNoListEach(t *testing.T) {
 	assert.Empty(t, m.requestsTo("services.cloud.sap.com"))
 }
 
-func TestHardDeleteTakesEachInstanceAfterItsBindingsAndOutlastsRefusals(t *testing.T) {
+func TestSlowHardDeleteTakesEachInstanceAfterItsBindingsAndOutlastsRefusals(t *testing.T) {
 	m := installed(t)
 	team, guarded, empty := suite.User(t), suite.User(t), suite.User(t)
 	free, bound, protected := btptest.Instance(team.Namespace, "free"), btptest.Instance(team.Namespace, "bound"), btptest.Instance(guarded.Namespace, "protected")
@@ -131,7 +131,7 @@ func TestHardDeleteTakesEachInstanceAfterItsBindingsAndOutlastsRefusals(t *testi
 	assert.Empty(t, m.requestsTo(empty.Namespace))
 }
 
-func TestHardDeleteStopsWithoutItsLabelAndKeepsItsStartOverARestart(t *testing.T) {
+func TestSlowHardDeleteStopsWithoutItsLabelAndKeepsItsStartOverARestart(t *testing.T) {
 	m := installed(t)
 	m.operand.Stuck.Store(true)
 	instance := btptest.Instance(m.Namespace, "database")
@@ -159,7 +159,7 @@ func TestHardDeleteStopsWithoutItsLabelAndKeepsItsStartOverARestart(t *testing.T
 	m.requireUninstalled()
 }
 
-func TestSoftDeleteWorksWithTheOperandDownAndRecordsWhatItOrphans(t *testing.T) {
+func TestSlowSoftDeleteWorksWithTheOperandDownAndRecordsWhatItOrphans(t *testing.T) {
 	m := installed(t)
 	m.operand.Stuck.Store(true)
 	team := suite.User(t)

@@ -28,7 +28,7 @@ func (m *module) markReady(resource *v1alpha1.BtpOperator) {
 	})
 }
 
-func TestTheOldestInTheNamespaceDrivesTheModuleUntilItIsGone(t *testing.T) {
+func TestSlowTheOldestInTheNamespaceDrivesTheModuleUntilItIsGone(t *testing.T) {
 	m := newModule(t)
 	// Neither age nor a forged finalizer and status make a resource of another namespace primary.
 	outsider := resourceIn(suite.User(t).Namespace, "outsider", v1alpha1.Finalizer)

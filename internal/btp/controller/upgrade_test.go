@@ -17,7 +17,7 @@ import (
 	"github.com/quintet-ops/quintet/test/harness/btptest"
 )
 
-func TestAnUpgradePrunesOnlyOursAndADowngradeMustBeAskedFor(t *testing.T) {
+func TestSlowAnUpgradePrunesOnlyOursAndADowngradeMustBeAskedFor(t *testing.T) {
 	m := installed(t)
 	for _, obj := range []client.Object{m.required, m.settings} {
 		m.label(obj, resources.ManagedByLabel, resources.ManagedBy)
@@ -42,7 +42,7 @@ func TestAnUpgradePrunesOnlyOursAndADowngradeMustBeAskedFor(t *testing.T) {
 	assert.ElementsMatch(t, []string{"Secret sap-btp-manager", "ConfigMap sap-btp-manager"}, m.objects(), "without a chart, the inventory tells what to remove")
 }
 
-func TestADownloadedChartIsCheckedRetriedAndKeptInTheCluster(t *testing.T) {
+func TestSlowADownloadedChartIsCheckedRetriedAndKeptInTheCluster(t *testing.T) {
 	m, repository := newModule(t), btptest.NewRepository(t)
 	m.Create(m.required, m.resource)
 	m.start("--chart-path=")

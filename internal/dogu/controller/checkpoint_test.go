@@ -51,7 +51,7 @@ func withCheckpoint(dogu *v2.Dogu, version string) func() {
 	return func() { dogu.Spec.Version, dogu.Spec.UpgradeConfig.Checkpoint = version, new(true) }
 }
 
-func TestARollbackRestoresOneConsumerAndKeepsTheFailedState(t *testing.T) {
+func TestSlowARollbackRestoresOneConsumerAndKeepsTheFailedState(t *testing.T) {
 	e := newEcosystem(t, postgres1, tracker1, tracker2, forum1).start()
 	_, tracker, _ := e.install(postgres1), e.install(tracker1), e.install(forum1)
 	e.setConfig("tracker-config", "# Mine\ntheme: old\n")
@@ -94,7 +94,7 @@ func TestARollbackRestoresOneConsumerAndKeepsTheFailedState(t *testing.T) {
 	assert.Equal(t, "forum postgresql tracker", e.Run("get", "pvc", "--output=jsonpath={.items[*].metadata.name}"))
 }
 
-func TestADamagedDumpStopsARollbackBeforeItChangesAnything(t *testing.T) {
+func TestSlowADamagedDumpStopsARollbackBeforeItChangesAnything(t *testing.T) {
 	e := newEcosystem(t, postgres1, tracker1, tracker2).start("--checkpoint-by-default")
 	_, tracker := e.install(postgres1), e.install(tracker1)
 	e.migrateAndFail()
@@ -145,7 +145,7 @@ func TestACheckpointIsRefusedForADatabaseWithoutARecipe(t *testing.T) {
 	assert.Equal(t, 1, e.node.Starts("shop"))
 }
 
-func TestWithASnapshotClassTheVolumeIsSavedAsASnapshot(t *testing.T) {
+func TestSlowWithASnapshotClassTheVolumeIsSavedAsASnapshot(t *testing.T) {
 	e := newEcosystem(t, db1, db2)
 	// Snapshots are polled.
 	suite.Start(e.User, operatortest.Launch{Args: []string{"--checkpoint-snapshot-class=fast", "--dogu-registry-endpoint=" + e.registries.URL}})

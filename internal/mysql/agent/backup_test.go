@@ -74,7 +74,7 @@ func requireJob(t testing.TB, job *pb.Job, state pb.JobState, cause string) {
 	require.Contains(t, job.GetCause(), cause)
 }
 
-func TestABackupIsWholeOrLeavesNothing(t *testing.T) {
+func TestSlowABackupIsWholeOrLeavesNothing(t *testing.T) {
 	p, folder := shared(t), s3.Folder(t)
 	p.admin(bulk...)
 

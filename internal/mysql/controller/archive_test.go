@@ -80,7 +80,7 @@ func restoringTo(name string, until v1alpha1.Until) *v1alpha1.Instance {
 	return instance
 }
 
-func TestADropShowsInStatusAndAnotherClusterRestoresTheMomentBefore(t *testing.T) {
+func TestSlowADropShowsInStatusAndAnotherClusterRestoresTheMomentBefore(t *testing.T) {
 	s, folder, instance := newSite(t, vigilant(), nil), s3.Folder(t), logging(0)
 	instance.Spec.BackupSchedule.Method = v1alpha1.MethodCopy
 	s.ready(instance, newStore(folder))

@@ -42,7 +42,7 @@ func TestAReplacementUndoesWhatTheSpecNoLongerNames(t *testing.T) {
 	require.NoError(t, s.hasAccounts()())
 }
 
-func TestARestoreOfTheClusterRepeatsNothingAndKeepsOwnership(t *testing.T) {
+func TestSlowARestoreOfTheClusterRepeatsNothingAndKeepsOwnership(t *testing.T) {
 	s, folder := newSite(t, quiet(), nil), s3.Folder(t)
 	instance, app, backup := newInstance(), newUser("app"), newBackup("nightly")
 	app.Spec.Password, app.Spec.ConnectionSecret = "", &v1alpha1.ConnectionSecret{Name: "app"}

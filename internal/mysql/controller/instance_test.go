@@ -32,7 +32,7 @@ func option(value string) apiextensionsv1.JSON { return apiextensionsv1.JSON{Raw
 
 func size(text string) *resource.Quantity { return new(resource.MustParse(text)) }
 
-func TestDataOutlivesItsInstanceAndKeepsItsVersion(t *testing.T) {
+func TestSlowDataOutlivesItsInstanceAndKeepsItsVersion(t *testing.T) {
 	s := newSite(t, quiet(), nil)
 	instance, user, grant := newInstance(), newUser("app"), newGrant("all")
 	instance.Spec.Image = "mysql:8.0.22"
@@ -81,7 +81,7 @@ func TestAnotherOperatorVersionRestartsNothingUntilTheSpecChanges(t *testing.T) 
 	assert.Equal(t, []string{before.Spec.Containers[0].Image, "exporter:2"}, []string{after.Containers[0].Image, after.Containers[2].Image})
 }
 
-func TestARefusedEditLeavesTheServerAndItsAccountsWorking(t *testing.T) {
+func TestSlowARefusedEditLeavesTheServerAndItsAccountsWorking(t *testing.T) {
 	s := newSite(t, quiet(), warm)
 	instance := newInstance()
 	instance.Spec.Storage.StorageClassName = new("rigid")

@@ -49,7 +49,7 @@ func TestAnOperationWaitsForItsInstanceAndItsWindow(t *testing.T) {
 	assert.Equal(t, second, s.pod().UID, "it restarts once")
 }
 
-func TestARestartTakesUpTheNewerAgentAndSucceedsOnlyOnceTheServerIsBack(t *testing.T) {
+func TestSlowARestartTakesUpTheNewerAgentAndSucceedsOnlyOnceTheServerIsBack(t *testing.T) {
 	s := serving(t, quiet("--agent-image=agent:1"))
 	s.operator.Stop()
 	s.operator = suite.Start(s.User, quiet("--agent-image="+mysqltest.MissingImage))

@@ -51,7 +51,7 @@ func TestAChangeWhoseVolumeCannotBeMountedIsRolledBack(t *testing.T) {
 	s.ready(newDatabase("shop"))
 }
 
-func TestAStoppedInstanceKeepsItsDataAndPutsOffItsBackupsAndChanges(t *testing.T) {
+func TestSlowAStoppedInstanceKeepsItsDataAndPutsOffItsBackupsAndChanges(t *testing.T) {
 	s, instance := newTimedSiteWith(t, nil), hourly(0)
 	instance.Spec.Database = "shop"
 	s.ready(instance, newStore(s3.Folder(t)))

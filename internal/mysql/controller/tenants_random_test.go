@@ -63,7 +63,7 @@ func (s *site) makers() map[string]string {
 	return makers
 }
 
-func TestNoAccountReadsADatabaseThatItsNamespaceDidNotMake(t *testing.T) {
+func TestSlowNoAccountReadsADatabaseThatItsNamespaceDidNotMake(t *testing.T) {
 	s, a, b := sharedSite(t, warm)
 	s.startFor(a, b)
 	s.ready(newInstance())

@@ -150,7 +150,7 @@ func TestFaultsInInstanceTransitions(t *testing.T) {
 			"restore":                 "a new Instance loads it and one with data does not: see TestFaultsOfARestore",
 			"archive":                 "needs a bucket, and names its timelines at random: see the scenario archive",
 			"replicas":                "needs three servers: see TestAServerFromTheLastReleaseScalesToThreeAndBack",
-			"failoverDelay":           "shows only in a failover: see TestAGroupReplacesItsPrimary",
+			"failoverDelay":           "shows only in a failover: see TestSlowAGroupReplacesItsPrimary",
 			"service.nodePort":        "the runs of a case share an API server, which gives a port out once: see TestTheExtraServiceHasItsPortOnTheNodes",
 			"allowedNamespaces":       tenantsTested,
 			"allowedGlobalPrivileges": "shows only in a User: see TestGlobalPrivilegesAndRolesFollowTheSpecAndTheInstance",

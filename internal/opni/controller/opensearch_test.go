@@ -64,7 +64,7 @@ func TestOpenSearchIsNeverUsedUnverified(t *testing.T) {
 }
 
 // It takes the CRDs from the shared control plane, so it does not run in parallel.
-func TestOtherOperatorsCRDsMayBeAbsentOrLate(t *testing.T) {
+func TestSlowOtherOperatorsCRDsMayBeAbsentOrLate(t *testing.T) {
 	s := siteOf(suite.User(t))
 	opnitest.PlayNode(s.User)
 	crds, err := os.ReadFile(opnitest.CRDs())

@@ -129,7 +129,7 @@ func TestARollOfTheDefaultClusterWaitsForEachServerAndKeepsEveryStream(t *testin
 	b.requireFull("one", "three")
 }
 
-func TestARollThatWouldEmptyAStreamIsHeldUntilThatIsAccepted(t *testing.T) {
+func TestSlowARollThatWouldEmptyAStreamIsHeldUntilThatIsAccepted(t *testing.T) {
 	b := newBus(t, "jetStream: {fileStorage: {emptyDir: {}}}").run()
 	b.fill(nats.StreamConfig{Name: "lonely"})
 	b.fill(nats.StreamConfig{Name: "shared", Replicas: 3})

@@ -238,7 +238,7 @@ func TestOnlyTheServedNamespacesAreTouched(t *testing.T) {
 	require.NoError(t, r.teleport.Absent("role/elsewhere"))
 }
 
-func TestManyRolesShareFewRuns(t *testing.T) {
+func TestSlowManyRolesShareFewRuns(t *testing.T) {
 	const count = 100
 	r := newRig(t, teleporttest.Start(t, standin.Config{Lag: standin.TypicalLag}))
 	for i := range count {

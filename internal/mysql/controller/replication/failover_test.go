@@ -29,7 +29,7 @@ func (s *site) inTurn(steps ...func()) {
 	s.requireIntact()
 }
 
-func TestAGroupReplacesItsPrimary(t *testing.T) {
+func TestSlowAGroupReplacesItsPrimary(t *testing.T) {
 	s := newSite(t).startOperator().create(patient()).startClients()
 	s.inTurn(
 		s.restsWithAllThatClientsNeed,
