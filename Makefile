@@ -24,7 +24,8 @@ export VERSION REGISTRY DOMAINS BASE_TAGS
 
 RACE ?= $(if $(shell command -v $$(go env CC)),1,0)
 # Suites also wait, so one more of them runs than there are cores.
-GO_TEST := GOGC=400 go test -count=1 -timeout=45m -vet=off -p=$(shell expr $$(nproc) + 1)
+JOBS := $(shell expr $$(nproc) + 1)
+GO_TEST := GOGC=400 go test -count=1 -timeout=45m -vet=off -p=$(JOBS)
 # The detector's pointer checks are for code that uses unsafe, and this has none.
 RACE_FLAGS := -race -gcflags=all=-d=checkptr=0
 GO_TEST_RACE = $(if $(filter 1,$(RACE)),CGO_ENABLED=1 $(GO_TEST) $(RACE_FLAGS),$(GO_TEST))
@@ -49,10 +50,10 @@ GENERATED := '*zz_generated*' '*.pb.go' 'charts/*/files/*' 'charts/*/values.sche
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
-# A domain's file may add to DEMO_TOOLS, TEST_TOOLS and E2E_TOOLS, and add prerequisites to test-full, test-nightly, lint and generate.
+# A domain's file may add to DEMO_TOOLS, TEST_TOOLS, E2E_TOOLS and OTHER_TESTS, and add prerequisites to test-nightly, lint and generate.
 include $(wildcard $(DOMAINS:%=hack/make/%.mk))
 
-.PHONY: help build plugin demo-tools demo test-tools test test-all test-monitoring prepare-test-full test-full test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
+.PHONY: help build plugin demo-tools demo test-tools test test-all test-monitoring prepare-test-full test-full test-others test-kubernetes-smoke test-nightly test-faults bench lint check-macos generate check-generated images push dist cluster cluster-down e2e clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 17
@@ -94,7 +95,13 @@ test-monitoring: demo-tools build ## Alerts under promtool; the demo, with the c
 prepare-test-full:
 	$(if $(filter 1,$(RACE)),CGO_ENABLED=1 go list -test -export $(RACE_FLAGS) $(TESTED) >/dev/null)
 
-test-full: test-all test-monitoring ## The last two, and smoke tests of other versions and servers
+test-full: test-all test-others ## All tests that need no node, but for the nightly ones
+
+# Each of these alone would leave the machine half idle.
+test-others: test-tools ## test-monitoring, and smoke tests of other versions and servers
+	@printf '%s\n' test-monitoring $(OTHER_TESTS) test-kubernetes-smoke | xargs -P$(JOBS) -n1 $(MAKE) --no-print-directory
+
+test-kubernetes-smoke: test-tools
 	@$(INSTALL) kubernetes-1.30
 	$(if $(EXAMPLE_PACKAGES),QUINTET_KUBERNETES=kubernetes-1.30 $(GO_TEST_RACE) -run '^TestExamples' $(TEST_FLAGS) $(EXAMPLE_PACKAGES))
 

@@ -21,12 +21,12 @@ generate-proto:
 	@$(INSTALL) buf protoc-gen-go
 	$(call tool,buf) generate
 
-test-full: test-mysql-smoke
+OTHER_TESTS += test-mysql-smoke
 test-mysql-smoke: test-tools
 	QUINTET_MYSQL=8.0 $(GO_TEST) -run '^TestSmoke' $(TEST_FLAGS) ./internal/mysql/agent
 	QUINTET_MYSQL=9 $(GO_TEST) -run '^TestSmoke' $(TEST_FLAGS) ./internal/mysql/agent
 
-test-full: test-mysql-space test-mysql-exporter test-minio
+OTHER_TESTS += test-mysql-space test-mysql-exporter test-minio
 # These tests mount a small file system, which a namespace of its own allows.
 test-mysql-space: test-tools
 	$(GO_TEST) -tags $(BASE_TAGS),full -exec 'unshare --map-root-user --mount' -run '^TestASmallVolume' $(TEST_FLAGS) ./internal/mysql/agent ./internal/mysql/controller

@@ -3,7 +3,7 @@ ISOLATED := unshare --net --user --map-user=1000 --map-group=1000 --keep-caps sh
 
 .PHONY: test-opensearch
 
-test-full: test-opensearch
+OTHER_TESTS += test-opensearch
 test-opensearch:
 	@$(INSTALL) opensearch
 	@mkdir -p .built
