@@ -4,18 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/quintet-ops/quintet/internal/opni/natsadmin"
@@ -62,8 +60,9 @@ func natsController(k keeper, s *settings) operator.Controller {
 		},
 	}
 	return r.Controller(func(_ manager.Manager, b *builder.Builder) error {
-		k.interests.watch(b, &appsv1.StatefulSet{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{}, &policyv1.PodDisruptionBudget{},
+		k.interests.watch(b, &appsv1.StatefulSet{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{},
 			&networkingv1.NetworkPolicy{}, apply.SecretMetadata())
+		b.Watches(&policyv1.PodDisruptionBudget{}, handler.EnqueueRequestsFromMapFunc(k.readersOfBudget))
 		return nil
 	})
 }
@@ -177,22 +176,7 @@ func (p *natsReconciliation) applyAccess(ctx context.Context) error {
 	if err := p.applyIf(ctx, p.nats.Spec.NetworkPolicy != nil, p.nats.NetworkPolicy(p.settings.namespace)); err != nil {
 		return err
 	}
-	p.note(&policyv1.PodDisruptionBudget{ObjectMeta: p.named("")})
-	var budgets policyv1.PodDisruptionBudgetList
-	if err := p.env.Client.List(ctx, &budgets, client.InNamespace(p.nats.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	own := p.nats.DisruptionBudget()
-	podLabels := labels.Merge(p.nats.Spec.PodMetadata.Labels, own.Spec.Selector.MatchLabels)
-	// Kubernetes evicts no pod that has two budgets.
-	covered := slices.ContainsFunc(budgets.Items, func(other policyv1.PodDisruptionBudget) bool {
-		if other.Spec.Selector == nil || other.Name == own.Name && p.controls(&other) && resources.IsMarked(&other) {
-			return false
-		}
-		selector, err := metav1.LabelSelectorAsSelector(other.Spec.Selector)
-		return err == nil && selector.Matches(podLabels)
-	})
-	return p.applyIf(ctx, !covered && ptr.Deref(p.nats.Spec.PodDisruptionBudget.Enabled, true), own)
+	return p.applyBudget(ctx)
 }
 
 func (p *natsReconciliation) applyIf(ctx context.Context, wanted bool, child client.Object) error {

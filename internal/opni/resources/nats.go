@@ -33,6 +33,9 @@ const (
 	RouteKeyKey                = "route.key"
 )
 
+// NATSSuffix follows a NatsCluster's name in those of its children.
+const NATSSuffix = "-nats"
+
 // The names in a server's pod.
 const (
 	NATSContainer = "nats"
@@ -90,7 +93,7 @@ func (n NATS) Check() error {
 }
 
 // ChildName is the name of the StatefulSet, followed by the suffix.
-func (n NATS) ChildName(suffix string) string { return n.Name + "-nats" + suffix }
+func (n NATS) ChildName(suffix string) string { return n.Name + NATSSuffix + suffix }
 
 // Replicas is the number of servers.
 func (n NATS) Replicas() int32 { return ptr.Deref(n.Spec.Replicas, 3) }
