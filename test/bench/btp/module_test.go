@@ -101,5 +101,5 @@ func BenchmarkBesideSecrets(b *testing.B) {
 
 func BenchmarkRest(b *testing.B) {
 	x, _ := install(b)
-	x.Rest()
+	x.Rest("token")
 }

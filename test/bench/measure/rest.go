@@ -19,7 +19,7 @@ const (
 )
 
 // Rest restarts an operator whose objects are ready, now with its lease, and leaves it alone for five minutes.
-// It fails on any other write. reads are the outside operations that change nothing.
+// It fails on any other write, which a dry run is not. reads are the outside operations that change nothing.
 func (x *Bench) Rest(reads ...string) {
 	x.Settle()
 	x.Args = append(x.Args, "--leader-elect", "--leader-elect-namespace="+x.Namespace)
@@ -51,10 +51,11 @@ func (x *Bench) writes(reads []string) writes {
 	server, err := metrics.Parse(strings.NewReader(x.Run("get", "--raw=/metrics")))
 	x.Must(err)
 	updates := server.Sum("apiserver_request_total", "verb=PUT") - server.Sum("apiserver_request_total", "verb=PUT", "resource=leases")
+	dryRuns := server.Sum("apiserver_request_total", "dry_run=All")
 	scrape := x.Scrape()
 	sent := func(method string) float64 { return scrape.Sum("rest_client_requests_total", "method="+method) }
 	w := writes{
-		api:     sent(http.MethodPost) + sent(http.MethodPatch) + sent(http.MethodDelete) + updates,
+		api:     sent(http.MethodPost) + sent(http.MethodPatch) + sent(http.MethodDelete) + updates - dryRuns,
 		lease:   sent(http.MethodPut) - updates,
 		outside: scrape.Sum("quintet_outside_call_duration_seconds"),
 	}

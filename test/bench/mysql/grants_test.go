@@ -110,7 +110,7 @@ func BenchmarkBesideSecrets(b *testing.B) {
 func BenchmarkRest(b *testing.B) {
 	s := newBench(b)
 	s.converge(s.prepare(100))
-	s.Rest("Observe")
+	s.Rest("Observe", "ListAccounts")
 }
 
 func (s *bench) converge(grants []*v1alpha1.Grant) time.Duration {
