@@ -368,9 +368,11 @@ type MemberFile struct {
 	// A clone has begun and not ended, so the data is of no use.
 	Incomplete bool `protobuf:"varint,11,opt,name=incomplete,proto3" json:"incomplete,omitempty"`
 	// When it last ceased to be the primary.
-	DemoteTime    *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=demote_time,json=demoteTime,proto3" json:"demote_time,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DemoteTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=demote_time,json=demoteTime,proto3" json:"demote_time,omitempty"`
+	// When an open primary is to start its event scheduler, until it has.
+	SchedulerStartTime *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=scheduler_start_time,json=schedulerStartTime,proto3" json:"scheduler_start_time,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *MemberFile) Reset() {
@@ -483,6 +485,13 @@ func (x *MemberFile) GetIncomplete() bool {
 func (x *MemberFile) GetDemoteTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.DemoteTime
+	}
+	return nil
+}
+
+func (x *MemberFile) GetSchedulerStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SchedulerStartTime
 	}
 	return nil
 }
@@ -1442,7 +1451,7 @@ const file_mysqlagent_v1_member_proto_rawDesc = "" +
 	"\bdisabled\x18\x03 \x01(\bR\bdisabled\x12\x1f\n" +
 	"\vknown_until\x18\x04 \x01(\x03R\n" +
 	"knownUntil\x127\n" +
-	"\tlist_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\blistTime\"\xcd\x03\n" +
+	"\tlist_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\blistTime\"\x9b\x04\n" +
 	"\n" +
 	"MemberFile\x12'\n" +
 	"\x04term\x18\x01 \x01(\v2\x13.mysqlagent.v1.TermR\x04term\x12'\n" +
@@ -1460,7 +1469,8 @@ const file_mysqlagent_v1_member_proto_rawDesc = "" +
 	"incomplete\x18\v \x01(\bR\n" +
 	"incomplete\x12;\n" +
 	"\vdemote_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"demoteTime\"\xe2\x04\n" +
+	"demoteTime\x12L\n" +
+	"\x14scheduler_start_time\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\x12schedulerStartTime\"\xe2\x04\n" +
 	"\x06Member\x12-\n" +
 	"\x04file\x18\x01 \x01(\v2\x19.mysqlagent.v1.MemberFileR\x04file\x122\n" +
 	"\x06server\x18\x02 \x01(\x0e2\x1a.mysqlagent.v1.ServerStateR\x06server\x12\x10\n" +
@@ -1592,43 +1602,44 @@ var file_mysqlagent_v1_member_proto_depIdxs = []int32{
 	3,  // 3: mysqlagent.v1.MemberFile.source:type_name -> mysqlagent.v1.Source
 	4,  // 4: mysqlagent.v1.MemberFile.events:type_name -> mysqlagent.v1.Event
 	23, // 5: mysqlagent.v1.MemberFile.demote_time:type_name -> google.protobuf.Timestamp
-	5,  // 6: mysqlagent.v1.Member.file:type_name -> mysqlagent.v1.MemberFile
-	1,  // 7: mysqlagent.v1.Member.server:type_name -> mysqlagent.v1.ServerState
-	24, // 8: mysqlagent.v1.Member.silence:type_name -> google.protobuf.Duration
-	25, // 9: mysqlagent.v1.Member.data:type_name -> mysqlagent.v1.Data
-	6,  // 10: mysqlagent.v1.WatchMemberResponse.member:type_name -> mysqlagent.v1.Member
-	6,  // 11: mysqlagent.v1.GetMemberResponse.member:type_name -> mysqlagent.v1.Member
-	2,  // 12: mysqlagent.v1.FenceRequest.term:type_name -> mysqlagent.v1.Term
-	6,  // 13: mysqlagent.v1.FenceRequest.deposed:type_name -> mysqlagent.v1.Member
-	2,  // 14: mysqlagent.v1.PromoteRequest.term:type_name -> mysqlagent.v1.Term
-	2,  // 15: mysqlagent.v1.FollowRequest.term:type_name -> mysqlagent.v1.Term
-	3,  // 16: mysqlagent.v1.FollowRequest.source:type_name -> mysqlagent.v1.Source
-	4,  // 17: mysqlagent.v1.FollowRequest.events:type_name -> mysqlagent.v1.Event
-	2,  // 18: mysqlagent.v1.CloneRequest.term:type_name -> mysqlagent.v1.Term
-	3,  // 19: mysqlagent.v1.CloneRequest.source:type_name -> mysqlagent.v1.Source
-	25, // 20: mysqlagent.v1.CloneRequest.data:type_name -> mysqlagent.v1.Data
-	2,  // 21: mysqlagent.v1.ReleaseRequest.term:type_name -> mysqlagent.v1.Term
-	7,  // 22: mysqlagent.v1.MemberService.WatchMember:input_type -> mysqlagent.v1.WatchMemberRequest
-	9,  // 23: mysqlagent.v1.MemberService.GetMember:input_type -> mysqlagent.v1.GetMemberRequest
-	11, // 24: mysqlagent.v1.MemberService.Fence:input_type -> mysqlagent.v1.FenceRequest
-	13, // 25: mysqlagent.v1.MemberService.Promote:input_type -> mysqlagent.v1.PromoteRequest
-	15, // 26: mysqlagent.v1.MemberService.Follow:input_type -> mysqlagent.v1.FollowRequest
-	17, // 27: mysqlagent.v1.MemberService.Clone:input_type -> mysqlagent.v1.CloneRequest
-	19, // 28: mysqlagent.v1.MemberService.Release:input_type -> mysqlagent.v1.ReleaseRequest
-	21, // 29: mysqlagent.v1.MemberService.CheckReplication:input_type -> mysqlagent.v1.CheckReplicationRequest
-	8,  // 30: mysqlagent.v1.MemberService.WatchMember:output_type -> mysqlagent.v1.WatchMemberResponse
-	10, // 31: mysqlagent.v1.MemberService.GetMember:output_type -> mysqlagent.v1.GetMemberResponse
-	12, // 32: mysqlagent.v1.MemberService.Fence:output_type -> mysqlagent.v1.FenceResponse
-	14, // 33: mysqlagent.v1.MemberService.Promote:output_type -> mysqlagent.v1.PromoteResponse
-	16, // 34: mysqlagent.v1.MemberService.Follow:output_type -> mysqlagent.v1.FollowResponse
-	18, // 35: mysqlagent.v1.MemberService.Clone:output_type -> mysqlagent.v1.CloneResponse
-	20, // 36: mysqlagent.v1.MemberService.Release:output_type -> mysqlagent.v1.ReleaseResponse
-	22, // 37: mysqlagent.v1.MemberService.CheckReplication:output_type -> mysqlagent.v1.CheckReplicationResponse
-	30, // [30:38] is the sub-list for method output_type
-	22, // [22:30] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	23, // 6: mysqlagent.v1.MemberFile.scheduler_start_time:type_name -> google.protobuf.Timestamp
+	5,  // 7: mysqlagent.v1.Member.file:type_name -> mysqlagent.v1.MemberFile
+	1,  // 8: mysqlagent.v1.Member.server:type_name -> mysqlagent.v1.ServerState
+	24, // 9: mysqlagent.v1.Member.silence:type_name -> google.protobuf.Duration
+	25, // 10: mysqlagent.v1.Member.data:type_name -> mysqlagent.v1.Data
+	6,  // 11: mysqlagent.v1.WatchMemberResponse.member:type_name -> mysqlagent.v1.Member
+	6,  // 12: mysqlagent.v1.GetMemberResponse.member:type_name -> mysqlagent.v1.Member
+	2,  // 13: mysqlagent.v1.FenceRequest.term:type_name -> mysqlagent.v1.Term
+	6,  // 14: mysqlagent.v1.FenceRequest.deposed:type_name -> mysqlagent.v1.Member
+	2,  // 15: mysqlagent.v1.PromoteRequest.term:type_name -> mysqlagent.v1.Term
+	2,  // 16: mysqlagent.v1.FollowRequest.term:type_name -> mysqlagent.v1.Term
+	3,  // 17: mysqlagent.v1.FollowRequest.source:type_name -> mysqlagent.v1.Source
+	4,  // 18: mysqlagent.v1.FollowRequest.events:type_name -> mysqlagent.v1.Event
+	2,  // 19: mysqlagent.v1.CloneRequest.term:type_name -> mysqlagent.v1.Term
+	3,  // 20: mysqlagent.v1.CloneRequest.source:type_name -> mysqlagent.v1.Source
+	25, // 21: mysqlagent.v1.CloneRequest.data:type_name -> mysqlagent.v1.Data
+	2,  // 22: mysqlagent.v1.ReleaseRequest.term:type_name -> mysqlagent.v1.Term
+	7,  // 23: mysqlagent.v1.MemberService.WatchMember:input_type -> mysqlagent.v1.WatchMemberRequest
+	9,  // 24: mysqlagent.v1.MemberService.GetMember:input_type -> mysqlagent.v1.GetMemberRequest
+	11, // 25: mysqlagent.v1.MemberService.Fence:input_type -> mysqlagent.v1.FenceRequest
+	13, // 26: mysqlagent.v1.MemberService.Promote:input_type -> mysqlagent.v1.PromoteRequest
+	15, // 27: mysqlagent.v1.MemberService.Follow:input_type -> mysqlagent.v1.FollowRequest
+	17, // 28: mysqlagent.v1.MemberService.Clone:input_type -> mysqlagent.v1.CloneRequest
+	19, // 29: mysqlagent.v1.MemberService.Release:input_type -> mysqlagent.v1.ReleaseRequest
+	21, // 30: mysqlagent.v1.MemberService.CheckReplication:input_type -> mysqlagent.v1.CheckReplicationRequest
+	8,  // 31: mysqlagent.v1.MemberService.WatchMember:output_type -> mysqlagent.v1.WatchMemberResponse
+	10, // 32: mysqlagent.v1.MemberService.GetMember:output_type -> mysqlagent.v1.GetMemberResponse
+	12, // 33: mysqlagent.v1.MemberService.Fence:output_type -> mysqlagent.v1.FenceResponse
+	14, // 34: mysqlagent.v1.MemberService.Promote:output_type -> mysqlagent.v1.PromoteResponse
+	16, // 35: mysqlagent.v1.MemberService.Follow:output_type -> mysqlagent.v1.FollowResponse
+	18, // 36: mysqlagent.v1.MemberService.Clone:output_type -> mysqlagent.v1.CloneResponse
+	20, // 37: mysqlagent.v1.MemberService.Release:output_type -> mysqlagent.v1.ReleaseResponse
+	22, // 38: mysqlagent.v1.MemberService.CheckReplication:output_type -> mysqlagent.v1.CheckReplicationResponse
+	31, // [31:39] is the sub-list for method output_type
+	23, // [23:31] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_mysqlagent_v1_member_proto_init() }

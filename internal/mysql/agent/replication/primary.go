@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"time"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
+
 	"github.com/quintet-ops/quintet/internal/mysql/agent/member"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/scheduled"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/timezones"
@@ -56,6 +58,13 @@ func (s *Service) lead(ctx context.Context, file *pb.MemberFile) error {
 			_, err := session.Kill(ctx, member.Clients+" AND NOT "+member.AgentSessions, 0)
 			return err
 		})
+	case file.GetSchedulerStartTime() != nil && time.Now().After(file.GetSchedulerStartTime().AsTime()):
+		return inRun(func(session member.Session) error {
+			if err := s.startScheduler(ctx, session); err != nil {
+				return err
+			}
+			return s.advance(file, func(file *pb.MemberFile) { file.SchedulerStartTime = nil })
+		})
 	case time.Since(known.eventsRead) > eventsInterval && seen.report.GetHeld() != known.eventsHeld:
 		s.note(func(p *progress) { p.eventsRead, p.eventsHeld = time.Now(), seen.report.GetHeld() })
 		return inRun(func(session member.Session) error { return s.recordEvents(ctx, session, file, eventsPrecision) })
@@ -103,12 +112,14 @@ func (s *Service) promote(ctx context.Context, session member.Session, file *pb.
 	if err := session.CommitEmpty(ctx, gtid.Single(term.GetGroup(), uint64(term.GetEpoch()))); err != nil {
 		return err
 	}
-	if !isOpen {
-		if err := s.open(ctx, session, file); err != nil {
-			return err
-		}
+	if isOpen {
+		return s.advance(file, func(file *pb.MemberFile) { file.OpenedEpoch = term.GetEpoch() })
 	}
-	return s.advance(file, func(file *pb.MemberFile) { file.OpenedEpoch = term.GetEpoch() })
+	schedulerStart, err := s.open(ctx, session, file)
+	if err != nil {
+		return err
+	}
+	return s.advance(file, func(file *pb.MemberFile) { file.OpenedEpoch, file.SchedulerStartTime = term.GetEpoch(), schedulerStart })
 }
 
 // takeOver applies the relay log and lets the agent write. It ends the readers first, since one can block a
@@ -158,20 +169,36 @@ func (s *Service) nudge(ctx context.Context, seen observation) {
 	})
 }
 
-// open enables the events that ran on the former primary, and admits clients.
-func (s *Service) open(ctx context.Context, session member.Session, file *pb.MemberFile) error {
-	options, err := s.pod.RunningOptions()
+// open enables the events that ran on the former primary, and admits clients. It starts the scheduler, or else
+// returns when that is due.
+func (s *Service) open(ctx context.Context, session member.Session, file *pb.MemberFile) (*timestamppb.Timestamp, error) {
+	runsEvents, err := s.runsEvents()
 	if err != nil {
+		return nil, err
+	}
+	start, err := scheduled.Resume(ctx, session.Session, scheduled.Predecessor{List: file.GetEvents(), Group: file.GetTerm().GetGroup(), RanEvents: runsEvents})
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Run(ctx, "SET GLOBAL read_only = OFF", "SET GLOBAL offline_mode = OFF"); err != nil {
+		return nil, err
+	}
+	if time.Now().Before(start) {
+		return timestamppb.New(start), nil
+	}
+	return nil, s.startScheduler(ctx, session)
+}
+
+func (s *Service) startScheduler(ctx context.Context, session member.Session) error {
+	if runsEvents, err := s.runsEvents(); err != nil || !runsEvents {
 		return err
 	}
+	return session.Run(ctx, "SET GLOBAL event_scheduler = ON")
+}
+
+// runsEvents tells whether the Instance's options leave the scheduler on.
+func (s *Service) runsEvents() (bool, error) {
+	options, err := s.pod.RunningOptions()
 	scheduler := options.Live.Get("event-scheduler")
-	former := scheduled.Predecessor{List: file.GetEvents(), Group: file.GetTerm().GetGroup(), RanEvents: scheduler == "" || option.IsOn(scheduler)}
-	if err := scheduled.Resume(ctx, session.Session, former); err != nil {
-		return err
-	}
-	statements := []string{"SET GLOBAL read_only = OFF", "SET GLOBAL offline_mode = OFF"}
-	if former.RanEvents {
-		statements = append(statements, "SET GLOBAL event_scheduler = ON")
-	}
-	return session.Run(ctx, statements...)
+	return scheduler == "" || option.IsOn(scheduler), err
 }

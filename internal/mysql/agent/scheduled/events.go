@@ -11,7 +11,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/quintet-ops/quintet/internal/mysql/agent/member"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/quote"
 	"github.com/quintet-ops/quintet/internal/mysql/agent/sqlconn"
 	"github.com/quintet-ops/quintet/internal/mysql/binlog"
@@ -33,7 +32,7 @@ type event struct {
 	// replicated tells that MySQL has disabled it because it came from a primary, whether it was enabled there or not.
 	enabled, replicated bool
 	created, altered    int64
-	// due is the time of its first run, which is the only one if it runs once.
+	// due is set if it runs once.
 	due  int64
 	once bool
 }
@@ -41,7 +40,7 @@ type event struct {
 func read(ctx context.Context, session sqlconn.Session) (events []event, err error) {
 	const query = `SELECT event_schema, event_name, definer, status = 'ENABLED', status NOT IN ('ENABLED', 'DISABLED'),
 		UNIX_TIMESTAMP(created), UNIX_TIMESTAMP(last_altered), execute_at IS NOT NULL,
-		COALESCE(TIMESTAMPDIFF(SECOND, '1970-01-01', CONVERT_TZ(COALESCE(execute_at, starts), time_zone, '+00:00')), 0)
+		COALESCE(TIMESTAMPDIFF(SECOND, '1970-01-01', CONVERT_TZ(execute_at, time_zone, '+00:00')), 0)
 		FROM information_schema.events ORDER BY 1, 2`
 	var e event
 	err = session.Each(ctx, query, nil, []any{&e.Schema, &e.Name, &e.definer, &e.enabled, &e.replicated, &e.created, &e.altered, &e.once, &e.due},
@@ -82,45 +81,38 @@ type Predecessor struct {
 	RanEvents bool
 }
 
-// Resume leaves those events enabled that the predecessor had, so that starting the scheduler repeats no run.
-func Resume(ctx context.Context, session sqlconn.Session, former Predecessor) error {
+// Resume leaves those events enabled that the predecessor had. It returns the time from which the scheduler repeats
+// no run, which may be past.
+func Resume(ctx context.Context, session sqlconn.Session, former Predecessor) (start time.Time, err error) {
 	events, err := read(ctx, session)
 	if err != nil || len(events) == 0 {
-		return err
+		return start, err
 	}
 	h, err := openHistory(ctx, session, former)
 	if err != nil {
-		return err
+		return start, err
 	}
 	for _, e := range events {
-		if err := resume(ctx, session, h, e); err != nil {
-			return err
+		// One that came with a clone is enabled here.
+		wanted := e.enabled || e.replicated && h.wasEnabled(ctx, e)
+		repeats := wanted && e.once && h.mayHaveRun(ctx, e)
+		if wanted && !e.once {
+			start = h.afterLastRun(ctx, time.Now())
+		}
+		switch {
+		case h.err != nil:
+			err = h.err
+		case repeats:
+			slog.Warn("A one-time event is disabled, because the former primary may have run it", "schema", e.Schema, "event", e.Name)
+			err = e.set(ctx, session, "DISABLE")
+		case wanted && !e.enabled:
+			err = e.set(ctx, session, "ENABLE")
+		}
+		if err != nil {
+			return start, err
 		}
 	}
-	return nil
-}
-
-func resume(ctx context.Context, session sqlconn.Session, h *history, e event) error {
-	// One that came with a clone is enabled here.
-	wanted := e.enabled || e.replicated && h.wasEnabled(ctx, e)
-	// MySQL skips the runs of a recurring event that are past, except a first one in the present second.
-	due := time.Unix(e.due, 0)
-	repeats := wanted && (e.once || due.Unix() == time.Now().Unix()) && h.mayHaveRun(ctx, e)
-	switch {
-	case h.err != nil:
-		return h.err
-	case repeats && e.once:
-		slog.Warn("A one-time event is disabled, because the former primary may have run it", "schema", e.Schema, "event", e.Name)
-		return e.set(ctx, session, "DISABLE")
-	case repeats:
-		if err := member.Pause(ctx, time.Until(due.Add(time.Second))); err != nil {
-			return err
-		}
-	}
-	if wanted && !e.enabled {
-		return e.set(ctx, session, "ENABLE")
-	}
-	return nil
+	return start, nil
 }
 
 // Replicated names the events that MySQL has disabled because they came through replication or a replay.

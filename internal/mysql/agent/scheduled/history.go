@@ -28,7 +28,7 @@ type history struct {
 // log is what one file says about events.
 type log struct {
 	statements []binlog.EventStatement
-	// lastWrite is the commit of the last transaction that an event may have made.
+	// lastWrite is the latest commit time of a transaction that an event may have made.
 	lastWrite time.Time
 	// incomplete tells that the rest of the file could not be read.
 	incomplete bool
@@ -67,7 +67,7 @@ func (h *history) log(ctx context.Context, index int) log {
 			statement, _ := binlog.ParseEventStatement(h.inUTF8(ctx, query))
 			statement.From, statement.To = h.key(ctx, statement.From), h.key(ctx, statement.To)
 			found.statements = append(found.statements, statement)
-		} else if t.ID.Source != h.former.Group {
+		} else if t.ID.Source != h.former.Group && t.Time.After(found.lastWrite) {
 			found.lastWrite = t.Time
 		}
 	})
@@ -121,7 +121,7 @@ func createsNothing(statement binlog.EventStatement, earlier []binlog.EventState
 	return statement.Time != created
 }
 
-// mayHaveRun tells whether this server may hold writes of an event's first run. Those were committed after it was
+// mayHaveRun tells whether this server may hold writes of a one-time event. Those were committed after it was
 // due, by the same clock.
 func (h *history) mayHaveRun(ctx context.Context, e event) bool {
 	since := time.Unix(e.due, 0)
@@ -129,17 +129,37 @@ func (h *history) mayHaveRun(ctx context.Context, e event) bool {
 		return false
 	}
 	// MySQL disables a one-time event as it begins.
-	if listed := h.listed[h.key(ctx, e.EventName)]; e.once && listed != nil {
+	if listed := h.listed[h.key(ctx, e.EventName)]; listed != nil {
 		if listed.GetDisabled() && listed.GetKnownUntil() == e.altered {
 			return true
 		} else if at := listed.GetListTime().AsTime(); !listed.GetDisabled() && at.After(since) {
 			since = at
 		}
 	}
+	found := h.lastWritten(ctx, since)
+	return found.incomplete || !found.lastWrite.Before(since)
+}
+
+// afterLastRun returns the second after the predecessor's last write, whose clock may be ahead of this one. MySQL
+// skips the runs of a recurring event that lie before the second in which its scheduler starts.
+func (h *history) afterLastRun(ctx context.Context, now time.Time) time.Time {
+	found := h.lastWritten(ctx, now)
+	last := found.lastWrite
+	if limit := now.Add(clockSkew); last.After(limit) {
+		slog.Warn("The former primary's clock was too far ahead for the event scheduler to wait until its last commit", "commit", last)
+		last = limit
+	} else if found.incomplete && last.Before(now) {
+		last = now
+	}
+	return last.Truncate(time.Second).Add(time.Second)
+}
+
+// lastWritten returns the newest log that has or may have a write, unless that is long before a time.
+func (h *history) lastWritten(ctx context.Context, since time.Time) log {
 	for index := 0; h.reaches(index, since); index++ {
 		if found := h.log(ctx, index); found.incomplete || !found.lastWrite.IsZero() {
-			return found.incomplete || !found.lastWrite.Before(since)
+			return found
 		}
 	}
-	return false
+	return log{}
 }

@@ -63,6 +63,7 @@ func (s *site) noEventRunsTwiceOrIsLost() {
 	}
 	s.stopClients()
 	before := s.group()
+	s.awaitScheduler(before.Primary)
 	s.admin(before.Primary, "CREATE TABLE shop.runs (name TEXT)", "SET GLOBAL event_scheduler = OFF", "SET time_zone = 'Asia/Tokyo'",
 		create("cloned", "AT NOW() + INTERVAL 1 SECOND"), create("done", "AT NOW() + INTERVAL 1 SECOND"))
 	s.unlisted("done")
@@ -94,6 +95,23 @@ func (s *site) noEventRunsTwiceOrIsLost() {
 	s.node.Member(before.Primary).Kill(resources.MySQLContainer)
 	primary = s.awaitNewPrimary(before.Epoch)
 	s.revive(before.Primary)
+	s.awaitScheduler(primary)
 	assert.Equal(s.t, []string{"cloned,done,missed,overdue,recurring"}, s.admin(primary, runs))
+	s.awaitHealth()
+
+	// This commits as a primary whose clock is four seconds ahead, and which has just run the event.
+	before = s.group()
+	s.admin(before.Primary, "SET GLOBAL event_scheduler = OFF", create("skewed", "EVERY 1 DAY STARTS NOW() + INTERVAL 4 SECOND"),
+		"SET original_commit_timestamp = CAST((UNIX_TIMESTAMP(NOW(6)) + 4) * 1000000 AS UNSIGNED)", "INSERT INTO shop.runs VALUES ('skewed')",
+		create("later", "EVERY 1 SECOND STARTS NOW() + INTERVAL 5 SECOND"))
+	s.node.Member(before.Primary).Kill(resources.MySQLContainer)
+	primary = s.awaitNewPrimary(before.Epoch)
+	s.revive(before.Primary)
+	s.Eventually(s.shows(primary, "SELECT COUNT(*) > 0 FROM shop.runs WHERE name = 'later'", "1"))
+	assert.Equal(s.t, []string{"1"}, s.admin(primary, "DROP EVENT shop.later", "SELECT COUNT(*) FROM shop.runs WHERE name = 'skewed'"))
 	s.startClients()
+}
+
+func (s *site) awaitScheduler(primary string) {
+	s.Eventually(s.shows(primary, "SELECT @@event_scheduler", "ON"))
 }

@@ -98,8 +98,8 @@ func (s *site) aSwitchoverMovesEventsAndAccounts() {
 	s.Must(err)
 	s.ready(switchover("db-2"))
 	assert.Equal(s.t, "db-2", s.primary())
-	assert.Equal(s.t, []string{"running\tapp@%\tON"},
-		s.admin("db-2", "SELECT event_name, definer, @@event_scheduler FROM information_schema.events WHERE status = 'ENABLED'"))
+	assert.Equal(s.t, []string{"running\tapp@%"}, s.admin("db-2", "SELECT event_name, definer FROM information_schema.events WHERE status = 'ENABLED'"))
+	s.awaitScheduler("db-2")
 	s.awaitWrite()
 
 	// Stale DNS may still lead clients to the old primary.
