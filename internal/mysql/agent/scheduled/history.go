@@ -90,7 +90,7 @@ func (h *history) wasEnabled(ctx context.Context, e event) bool {
 		statements := h.log(ctx, index).statements
 		for i, statement := range slices.Backward(statements) {
 			switch {
-			case statement.To != name || createsNothing(statement, statements[:i], e.created):
+			case statement.To != name || h.createsNothing(ctx, index, i, e.created):
 			case listed != nil && statement.Time <= listed.GetKnownUntil():
 				return !listed.GetDisabled()
 			case statement.Enables || statement.Disables:
@@ -106,10 +106,20 @@ func (h *history) wasEnabled(ctx context.Context, e event) bool {
 	return listed != nil && !listed.GetDisabled()
 }
 
-// createsNothing finds a CREATE EVENT IF NOT EXISTS that came after the event's creation. MySQL logs it anyway.
-func createsNothing(statement binlog.EventStatement, earlier []binlog.EventStatement, created int64) bool {
+// createsNothing tells whether a log's statement is a CREATE EVENT IF NOT EXISTS that came after the event's creation.
+// MySQL logs it anyway.
+func (h *history) createsNothing(ctx context.Context, index, position int, created int64) bool {
+	statements := h.log(ctx, index).statements
+	statement, earlier := statements[position], statements[:position]
 	if statement.Verb != "CREATE" || !statement.Conditional {
 		return false
+	}
+	if statement.Time != created {
+		return true
+	}
+	// A new log may have begun within that second.
+	for index++; h.reaches(index, time.Unix(created, 0)); index++ {
+		earlier = slices.Concat(h.log(ctx, index).statements, earlier)
 	}
 	for _, before := range slices.Backward(earlier) {
 		if before.To == statement.To && before.Time == created && before.Verb != "DROP" {
@@ -118,7 +128,7 @@ func createsNothing(statement binlog.EventStatement, earlier []binlog.EventState
 			break
 		}
 	}
-	return statement.Time != created
+	return false
 }
 
 // mayHaveRun tells whether this server may hold writes of a one-time event. Those were committed after it was

@@ -47,6 +47,8 @@ func (s *site) eventsAreAsTheLastStatementsLeftThem() {
 	wanted := s.admin(before.Primary, "USE shop", "ALTER EVENT stopped COMMENT 'enable'",
 		"ALTER EVENT edited DO DO 2", "ALTER EVENT moving RENAME TO moved", "DROP EVENT remade", "CREATE EVENT IF NOT EXISTS remade"+schedule+"DISABLE DO DO 1",
 		"CREATE EVENT IF NOT EXISTS idle"+schedule+"DO DO 1", "ALTER EVENT idle DO DO 2",
+		"SET timestamp = (SELECT UNIX_TIMESTAMP(created) FROM information_schema.events WHERE event_name = 'mark')",
+		"CREATE EVENT IF NOT EXISTS mark"+schedule+"DO DO 1", "SET timestamp = DEFAULT",
 		"CREATE EVENT SHOP.edited"+schedule+"DISABLE DO DO 1", "ALTER EVENT CAFE DISABLE",
 		"SET NAMES sjis", "CREATE EVENT `\x83\x60`"+schedule+"DO DO 1", "SET NAMES utf8mb4", enabled)
 	require.Equal(s.t, []string{"shop.edited", "shop.moved", "shop.new one", "shop.resting", "shop.running", "shop.チ"}, wanted)
