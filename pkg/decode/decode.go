@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,14 +20,24 @@ import (
 // problemAnnotation carries the cause from the decoder to the reconciler. It exists only in memory.
 const problemAnnotation = "quintet.dev/undecodable"
 
-// hugeNumber matches a quoted number whose parsing as a quantity could take hours, such as "1e-999999999".
-var hugeNumber = regexp.MustCompile(`"\s*[-+]?(?:[0-9.]*[eE][-+]?[0-9]{4}|[0-9.]{128})`)
+// hugeNumber matches a number whose parsing as a quantity could take hours, such as 1e-999999999.
+var hugeNumber = regexp.MustCompile(`^\s*[-+]?(?:[0-9.]*[eE][-+]?[0-9]{4}|[0-9.]{128})`)
+
+// hasHugeNumber tries only the text after each quote that can begin a number, which is many times faster than a search.
+func hasHugeNumber(data []byte) bool {
+	for text := range bytes.SplitSeq(data, []byte(`"`)) {
+		if len(text) > 0 && (text[0] <= '9' || text[0] == 'e' || text[0] == 'E') && hugeNumber.Match(text) {
+			return true
+		}
+	}
+	return false
+}
 
 // Resource is the body of a kind's UnmarshalJSON; into is the object as a type without that method. Values that
 // do not decode are left out, and Problem names them.
 func Resource(data []byte, into metav1.Object) error {
 	var problems []string
-	if hugeNumber.Match(data) || kubejson.Unmarshal(data, into) != nil {
+	if hasHugeNumber(data) || kubejson.Unmarshal(data, into) != nil {
 		target := reflect.ValueOf(into).Elem()
 		target.SetZero()
 		if err := kubejson.Unmarshal(dropUndecodable(data, target.Type(), "", &problems), into); err != nil {
@@ -73,7 +84,7 @@ func dropUndecodable(data json.RawMessage, t reflect.Type, path string, problems
 		}
 		return encode(items)
 	}
-	if (t != quantityType || !hugeNumber.Match(data)) && kubejson.Unmarshal(data, reflect.New(t).Interface()) == nil {
+	if (t != quantityType || !hasHugeNumber(data)) && kubejson.Unmarshal(data, reflect.New(t).Interface()) == nil {
 		return data
 	}
 	// The next write of status replaces a bad value there. The message quotes no value, which may be a secret.

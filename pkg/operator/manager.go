@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -29,9 +28,6 @@ import (
 	"github.com/quintet-ops/quintet/pkg/version"
 )
 
-// gcPercent suits a process whose heap is a long-lived cache, and which mostly waits for the API server.
-const gcPercent = 30
-
 // Main runs the operator until it is signalled, and exits the process on failure.
 func Main(d Definition) {
 	if err := run(d); err != nil {
@@ -50,7 +46,7 @@ func run(d Definition) error {
 		return nil
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		go paceGC()
 	}
 	if options.PprofAddress == "" {
 		runtime.MemProfileRate = 0
@@ -122,8 +118,9 @@ func (d Definition) NewManager(ctx context.Context, restConfig *rest.Config, o O
 func (d Definition) managerOptions(o Options, logger logr.Logger) (manager.Options, error) {
 	scheme, err := d.Scheme()
 	options := manager.Options{
-		Scheme: scheme,
-		Logger: logger,
+		Scheme:         scheme,
+		Logger:         logger,
+		MapperProvider: newMapper,
 		Cache: cache.Options{
 			DefaultTransform:            cache.TransformStripManagedFields(),
 			ReaderFailOnMissingInformer: true,
