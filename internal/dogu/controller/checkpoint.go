@@ -102,7 +102,7 @@ func (r *reconciliation) awaitStopped(ctx context.Context, reason string, dogus 
 		if err != nil {
 			return err
 		}
-		pods, err := listPods(ctx, r.env.Live, r.dogu.Namespace, resources.Selector(name))
+		pods, err := r.livePods(ctx, resources.Selector(name))
 		if err != nil {
 			return err
 		}

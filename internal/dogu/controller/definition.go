@@ -54,7 +54,7 @@ func Definition() operator.Definition {
 			}
 		},
 		Controllers: func(ctx context.Context, env operator.Env) ([]operator.Controller, error) {
-			d, err := newDogus(env, s)
+			d, err := newDogus(ctx, env, s)
 			if err != nil {
 				return nil, err
 			}

@@ -125,7 +125,7 @@ func (r *reconciliation) deleteDeployment(ctx context.Context) error {
 			return err
 		}
 	}
-	pods, err := listPods(ctx, r.env.Live, r.dogu.Namespace, resources.Selector(r.dogu.Name))
+	pods, err := r.livePods(ctx, resources.Selector(r.dogu.Name))
 	if len(pods) > 0 {
 		return lifecycle.Waiting(v2.ReasonDeleting, "deletion waits for pod %s to stop", pods[0].Name)
 	}

@@ -33,6 +33,8 @@ const recheck = time.Minute
 
 // dogus is the Dogu controller.
 type dogus struct {
+	indexes
+
 	env      operator.Env
 	settings *settings
 	store    *dataobject.Store
@@ -71,10 +73,14 @@ type reconciliation struct {
 	configWritten time.Time
 }
 
-func newDogus(env operator.Env, s *settings) (*dogus, error) {
+func newDogus(ctx context.Context, env operator.Env, s *settings) (*dogus, error) {
+	indexes, err := newIndexes(ctx, env)
+	if err != nil {
+		return nil, err
+	}
 	exec, err := podexec.New(env)
 	return &dogus{
-		env: env, settings: s, exec: exec, store: dataobject.NewStore(env), process: uuid.NewUUID(),
+		indexes: indexes, env: env, settings: s, exec: exec, store: dataobject.NewStore(env), process: uuid.NewUUID(),
 		children: apply.New(env, "dogu-operator", legacyManager, "manager"), imageObjects: apply.New(env, legacyManager),
 	}, err
 }
@@ -175,8 +181,13 @@ func (r *reconciliation) observe(ctx context.Context) (err error) {
 	if exists {
 		r.deployment = deployment
 	}
-	if r.pods, err = listPods(ctx, r.env.Client, r.dogu.Namespace, resources.Selector(r.dogu.Name)); err != nil {
+	pods, err := r.podsByDogu.Referrers(ctx, client.ObjectKeyFromObject(r.dogu))
+	if err != nil {
 		return err
+	}
+	r.pods = nil
+	for _, pod := range pods {
+		r.pods = append(r.pods, *pod.DeepCopy())
 	}
 	if r.images, err = r.readImageRecord(ctx); err != nil {
 		return err

@@ -3,10 +3,8 @@ package controller
 import (
 	"context"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,24 +41,24 @@ func (r *reconciliation) applyNetwork(ctx context.Context, d *descriptor.Descrip
 		// The Exposition says the same.
 		service.Annotations = nil
 	}
-	var services corev1.ServiceList
-	var policies networkingv1.NetworkPolicyList
-	for _, list := range []client.ObjectList{&services, &policies} {
-		if err := r.env.Client.List(ctx, list, client.InNamespace(r.dogu.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-			return err
-		}
+	services, err := r.servicesByDogu.Referrers(ctx, client.ObjectKeyFromObject(r.dogu))
+	if err != nil {
+		return err
+	}
+	policies, err := r.policiesByDogu.Referrers(ctx, client.ObjectKeyFromObject(r.dogu))
+	if err != nil {
+		return err
 	}
 	wanted := []client.Object{service}
 	var existing []client.Object
-	for i, old := range services.Items {
-		if old.Name == service.Name && isHeadless(&old) != isHeadless(service) {
+	for _, old := range services {
+		if old.Name != service.Name {
+			existing = append(existing, old)
+		} else if isHeadless(old) != isHeadless(service) {
 			// A Service cannot gain or lose its address.
-			if err := r.deleteChild(ctx, &old); err != nil {
+			if err := r.deleteChild(ctx, old); err != nil {
 				return err
 			}
-		}
-		if strings.HasPrefix(old.Name, resources.LoadBalancerPrefix(r.dogu.Name)) && old.Spec.Type == corev1.ServiceTypeLoadBalancer {
-			existing = append(existing, &services.Items[i])
 		}
 	}
 	for _, balancer := range resources.LoadBalancers(r.dogu, d) {
@@ -73,10 +71,8 @@ func (r *reconciliation) applyNetwork(ctx context.Context, d *descriptor.Descrip
 			wanted = append(wanted, policy)
 		}
 	}
-	for i, old := range policies.Items {
-		if resources.IsPolicyName(r.dogu.Name, old.Name) && doguOfLabels(&old) == r.dogu.Name {
-			existing = append(existing, &policies.Items[i])
-		}
+	for _, old := range policies {
+		existing = append(existing, old)
 	}
 	if err := r.replaceChildren(ctx, existing, wanted); err != nil {
 		return err

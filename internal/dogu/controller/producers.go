@@ -56,16 +56,16 @@ func (r *reconciliation) producerOf(ctx context.Context, account v2.AccountRecor
 
 // runningPod returns a pod of that version in which commands can be run, or nil.
 func (r *reconciliation) runningPod(ctx context.Context, dogu, version string) (*corev1.Pod, error) {
-	pods, err := listPods(ctx, r.env.Live, r.dogu.Namespace, labels.Merge(resources.Selector(dogu), labels.Set{resources.VersionLabel: version}))
+	pods, err := r.livePods(ctx, labels.Merge(resources.Selector(dogu), labels.Set{resources.VersionLabel: version}))
 	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return podexec.IsRunning(&pod, dogu) }); i >= 0 {
 		return &pods[i], nil
 	}
 	return nil, err
 }
 
-func listPods(ctx context.Context, reader client.Reader, namespace string, selector map[string]string) ([]corev1.Pod, error) {
+func (r *reconciliation) livePods(ctx context.Context, selector map[string]string) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := reader.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels(selector))
+	err := r.env.Live.List(ctx, &pods, client.InNamespace(r.dogu.Namespace), client.MatchingLabels(selector))
 	// An evicted pod stays listed, and holds nothing.
 	return slices.DeleteFunc(pods.Items, apply.HasPodEnded), err
 }

@@ -90,7 +90,7 @@ func (r *reconciliation) grow(ctx context.Context, pvc *corev1.PersistentVolumeC
 		return volumeState{}, err
 	}
 	r.resizing, growing.needsStop = true, true
-	pods, err := listPods(ctx, r.env.Live, r.dogu.Namespace, resources.Selector(r.dogu.Name))
+	pods, err := r.livePods(ctx, resources.Selector(r.dogu.Name))
 	if err != nil || running || len(pods) > 0 {
 		return growing, err
 	}

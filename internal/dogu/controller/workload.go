@@ -158,7 +158,7 @@ func (r *reconciliation) deleteEarlyDeployment(ctx context.Context) error {
 		}
 		r.deployment = nil
 	}
-	pods, err := listPods(ctx, r.env.Live, r.dogu.Namespace, map[string]string{resources.EarlyNameLabel: r.dogu.Name})
+	pods, err := r.livePods(ctx, map[string]string{resources.EarlyNameLabel: r.dogu.Name})
 	if len(pods) > 0 {
 		return lifecycle.Waiting(v2.ReasonRollingOut, "pod %s of the legacy operator's Deployment has not gone yet", pods[0].Name)
 	}

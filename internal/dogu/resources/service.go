@@ -139,8 +139,16 @@ func webApps(dogu string, ports []corev1.ServicePort, settings map[string]string
 	return apps, nil
 }
 
-// LoadBalancerPrefix starts the names of a dogu's LoadBalancer Services.
-func LoadBalancerPrefix(dogu string) string { return dogu + "-exposed-" }
+// loadBalancerInfix stands between the dogu's name and the port in the name of a load balancer.
+const loadBalancerInfix = "-exposed-"
+
+// DoguOfLoadBalancer names the dogu whose load balancer the Service is by its name and type, or is empty.
+func DoguOfLoadBalancer(service *corev1.Service) string {
+	if at := strings.LastIndex(service.Name, loadBalancerInfix); at > 0 && service.Spec.Type == corev1.ServiceTypeLoadBalancer {
+		return service.Name[:at]
+	}
+	return ""
+}
 
 // LoadBalancers builds a Service for each host port that the descriptor exposes.
 func LoadBalancers(dogu *v2.Dogu, d *descriptor.Descriptor) (services []*corev1.Service) {
@@ -150,7 +158,7 @@ func LoadBalancers(dogu *v2.Dogu, d *descriptor.Descriptor) (services []*corev1.
 	}
 	for _, host := range slices.Sorted(maps.Keys(ports)) {
 		services = append(services, &corev1.Service{
-			ObjectMeta: objectMeta(dogu, LoadBalancerPrefix(dogu.Name)+strconv.Itoa(int(host))),
+			ObjectMeta: objectMeta(dogu, dogu.Name+loadBalancerInfix+strconv.Itoa(int(host))),
 			Spec: corev1.ServiceSpec{
 				Type: corev1.ServiceTypeLoadBalancer, Selector: Selector(dogu.Name), Ports: namePorts(ports[host]),
 				IPFamilies: []corev1.IPFamily{corev1.IPv4Protocol}, IPFamilyPolicy: new(corev1.IPFamilyPolicySingleStack),
