@@ -10,7 +10,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/quintet-ops/quintet/internal/dogu/controller"
@@ -57,41 +56,35 @@ func BenchmarkWake(b *testing.B) {
 	x.ReportLoad()
 }
 
-// converge starts the operator on a backlog of independent dogus.
-func converge(b *testing.B, count int) (*measure.Bench, time.Duration) {
-	x, node := prepare(b, measure.Times(count, func(i int) dogutest.Dogu {
+func independentDogus(count int) []dogutest.Dogu {
+	return measure.Times(count, func(i int) dogutest.Dogu {
 		d := dogutest.Database("1")
 		d.Name = fmt.Sprint("demo/db", i)
 		return d
-	})...)
-	// Each sync lists the whole namespace, so it is not done for every change.
-	x.Play(node)
-	return x, measure.UntilReady(x.User, &v2.DoguList{}, count, x.Start)
-}
-
-// BenchmarkBacklog has a floor of the objects that stay. It leaves out exec pods, pulls and the stand-in's writes.
-func BenchmarkBacklog(b *testing.B) {
-	measure.Sizes(b, func(b *testing.B, count int) {
-		x, elapsed := converge(b, count)
-		x.Settle()
-		x.ReportBacklog(count, elapsed, x.Replay(&v2.DoguList{}, &appsv1.DeploymentList{}, &corev1.ServiceList{}, &corev1.ConfigMapList{},
-			&corev1.SecretList{}, &corev1.PersistentVolumeClaimList{}, &networkingv1.NetworkPolicyList{}))
 	})
 }
 
+// converge starts the operator on a backlog of independent dogus.
+func converge(b *testing.B, count int) *measure.Bench {
+	x, node := prepare(b, independentDogus(count)...)
+	x.Play(node)
+	measure.UntilReady(x.User, &v2.DoguList{}, count, x.Start)
+	return x
+}
+
 func BenchmarkBesideSecrets(b *testing.B) {
-	x, _ := converge(b, 20)
+	x := converge(b, 20)
 	x.BesideSecrets()
 }
 
 func BenchmarkRest(b *testing.B) {
-	x, _ := converge(b, 20)
+	x := converge(b, 20)
 	x.Rest()
 }
 
 // BenchmarkLargestConfig has a global configuration with nearly as many keys, and as long ones, as are allowed.
 func BenchmarkLargestConfig(b *testing.B) {
-	x, _ := converge(b, 20)
+	x := converge(b, 20)
 	global := dogutest.Supplied()[0].(*corev1.ConfigMap)
 	keys := measure.Times(50_000, func(i int) string { return fmt.Sprintf(`k%d: ""`, i) })
 	x.Edit(global, func() { global.Data["config.yaml"] = strings.Repeat("k", 70) + ": {" + strings.Join(keys, ", ") + "}" })

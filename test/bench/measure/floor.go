@@ -7,12 +7,18 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/quintet-ops/quintet/test/harness/operatortest"
 )
 
 // Replay returns the floor of what the operator has made in the user's namespace. In another one, a bare client
 // creates a copy of each child, and gives a copy of each resource its finalizers and its status.
 func (x *Bench) Replay(resources client.ObjectList, children ...client.ObjectList) time.Duration {
-	elsewhere := x.NewUser(x.B, "")
+	return x.ReplayFor(x.NewUser(x.B, ""), resources, children...)
+}
+
+// ReplayFor is Replay in the namespace of a given user.
+func (x *Bench) ReplayFor(elsewhere *operatortest.User, resources client.ObjectList, children ...client.ObjectList) time.Duration {
 	converged, made := x.copies(resources), x.copies(children...)
 	InParallel(elsewhere, converged, func(obj client.Object) error {
 		bare := obj.DeepCopyObject().(client.Object)

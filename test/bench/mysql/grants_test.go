@@ -2,6 +2,7 @@
 package mysql_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -153,17 +154,24 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 		_, err := session.ExecContext(b.Context(), statement)
 		return err
 	}
-	const hold = `{"metadata":{"finalizers":["quintet.dev/mysql"],"annotations":{"quintet.dev/applied":"{}"}}}`
-	operator := s.Account.Client
+	const metadataPatch = `{"metadata":{"finalizers":["quintet.dev/mysql"],"annotations":{"quintet.dev/applied":%q,"quintet.dev/applied-for":%q}}}`
+	operator := client.WithFieldOwner(s.Account.Client, "mysql-operator")
 	elapsed := untilReady(u, len(grants), func() {
 		measure.InParallel(u, grants, func(grant *v1alpha1.Grant) error {
-			if err := operator.Patch(b.Context(), grant, client.RawPatch(types.MergePatchType, []byte(hold))); err != nil {
+			user, database := grant.Spec.User, grant.Spec.Database
+			applied := v1alpha1.Applied{Instance: "db", Username: user, Host: "%", Schema: database, User: user, Database: database}
+			record, err := json.Marshal(applied)
+			if err != nil {
 				return err
 			}
-			if err := run(fmt.Sprintf("GRANT ALL ON %s.* TO %s", grant.Spec.Database, grant.Spec.User)); err != nil {
+			patch := fmt.Appendf(nil, metadataPatch, record, grant.Name)
+			if err := operator.Patch(b.Context(), grant, client.RawPatch(types.MergePatchType, patch)); err != nil {
 				return err
 			}
-			grant.Status.Status = readyStatus()
+			if err := run(fmt.Sprintf("GRANT ALL ON %s.* TO %s", database, user)); err != nil {
+				return err
+			}
+			grant.Status.Applied, grant.Status.Status = applied, readyStatus(fmt.Sprintf("Grant readWrite on %s for %s successful", user, database))
 			return operator.Status().Update(b.Context(), grant)
 		})
 	})
@@ -186,8 +194,8 @@ func (s *bench) rootSessions() chan *mysqltest.Session {
 	return sessions
 }
 
-func readyStatus() v1alpha1.Status {
-	status := v1alpha1.Status{ObservedGeneration: 1, Ready: "True", Reason: v1alpha1.ReasonSucceeded, Message: "Grant successful"}
+func readyStatus(message string) v1alpha1.Status {
+	status := v1alpha1.Status{ObservedGeneration: 1, Ready: "True", Reason: v1alpha1.ReasonSucceeded, Message: message}
 	for _, name := range []string{lifecycle.ConditionReady, v1alpha1.ConditionAvailable} {
 		status.Conditions = append(status.Conditions, metav1.Condition{
 			Type: name, Status: metav1.ConditionTrue, Reason: status.Reason, Message: status.Message, ObservedGeneration: 1, LastTransitionTime: metav1.Now(),

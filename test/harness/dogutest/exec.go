@@ -73,7 +73,7 @@ func (e executor) ExecInContainer(ctx context.Context, name, _, container string
 	if handled, err := e.playPostgreSQL(command, in, out); handled {
 		return err
 	}
-	d, _ := e.registries.find(podspec.Container(&pod.Spec, container).Image)
+	d, _ := e.Registries.find(podspec.Container(&pod.Spec, container).Image)
 	switch line := strings.Join(command, " "); {
 	case line == "/bin/sh -c "+manifests.ListScript:
 		for _, file := range slices.Sorted(maps.Keys(d.Files)) {

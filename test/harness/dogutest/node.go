@@ -25,7 +25,7 @@ import (
 type Node struct {
 	*operatortest.Workloads
 
-	registries *Registries
+	Registries *Registries
 	name       string
 
 	mu        sync.Mutex
@@ -44,7 +44,7 @@ type Node struct {
 func NewNode(u *operatortest.User, registries *Registries) *Node {
 	u.T.Helper()
 	n := &Node{
-		Workloads: &operatortest.Workloads{Client: u.Client, Namespace: u.Namespace}, registries: registries, name: u.Namespace,
+		Workloads: &operatortest.Workloads{Client: u.Client, Namespace: u.Namespace}, Registries: registries, name: u.Namespace,
 		templates: map[string]string{}, starts: map[string]int{}, copied: map[string]string{}, accounts: map[string]bool{}, scripts: map[string]Script{},
 		databases: map[string]string{}, volumes: u.T.TempDir(),
 	}
