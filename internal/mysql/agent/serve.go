@@ -99,6 +99,7 @@ func grpcServer(pod boot.Pod, implementation pb.AgentServiceServer, inner ...grp
 		grpc.Creds(credentials.NewTLS(mutualTLS(pod, layout.OperatorName))),
 		grpc.ChainUnaryInterceptor(measured.UnaryServerInterceptor(), reportErrors),
 		grpc.ChainUnaryInterceptor(inner...),
+		grpc.StaticConnWindowSize(layout.AgentWindowBytes), grpc.StaticStreamWindowSize(layout.AgentWindowBytes),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
 	)

@@ -88,6 +88,7 @@ func newAgent(outside operator.Outside, instance client.ObjectKey, pod *corev1.P
 		grpc.WithTransportCredentials(currentTLS{credentials.NewTLS(nil), &agent.identity}),
 		grpc.WithAuthority(resources.Host(instance.Namespace, instance.Name)),
 		grpc.WithNoProxy(),
+		grpc.WithStaticConnWindowSize(layout.AgentWindowBytes), grpc.WithStaticStreamWindowSize(layout.AgentWindowBytes),
 		// A call over a dead connection then ends that connection before its own deadline.
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 4 * time.Second}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),

@@ -51,3 +51,7 @@ const TrialResult = "trial-result"
 
 // MemberVolume begins the failure of a single server whose volume is that of a member of a group.
 const MemberVolume = "the volume is one of three replicas"
+
+// AgentWindowBytes is the flow-control window at both ends of a connection to the agent. Without a fixed one, gRPC
+// follows each message with a ping to estimate the bandwidth.
+const AgentWindowBytes = 4 << 20

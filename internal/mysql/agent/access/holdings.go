@@ -3,34 +3,28 @@ package access
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/quintet-ops/quintet/internal/mysql/agent/quote"
 	"github.com/quintet-ops/quintet/internal/mysql/privilege"
 	pb "github.com/quintet-ops/quintet/proto/mysqlagent/v1"
 )
 
 // holdingsQuery reads the grant tables, which unlike information_schema's views are indexed. Only mysql.db can
-// hold a database under two spellings, so it has a condition of its own.
+// hold a database under two spellings, so it has a condition of its own. Its flags are in the order of pb.Privilege.
 const holdingsQuery = `
-SELECT user, host, db, IF(@@partial_revokes, 'LITERAL', 'PATTERN'), db, '', CONCAT_WS(',',
-	IF(select_priv = 'Y', 'Select', NULL), IF(insert_priv = 'Y', 'Insert', NULL), IF(update_priv = 'Y', 'Update', NULL),
-	IF(delete_priv = 'Y', 'Delete', NULL), IF(create_priv = 'Y', 'Create', NULL), IF(drop_priv = 'Y', 'Drop', NULL),
-	IF(references_priv = 'Y', 'References', NULL), IF(index_priv = 'Y', 'Index', NULL), IF(alter_priv = 'Y', 'Alter', NULL),
-	IF(create_view_priv = 'Y', 'Create View', NULL), IF(show_view_priv = 'Y', 'Show View', NULL), IF(trigger_priv = 'Y', 'Trigger', NULL),
-	IF(create_tmp_table_priv = 'Y', 'Create Temporary Tables', NULL), IF(lock_tables_priv = 'Y', 'Lock Tables', NULL),
-	IF(create_routine_priv = 'Y', 'Create Routine', NULL), IF(alter_routine_priv = 'Y', 'Alter Routine', NULL),
-	IF(execute_priv = 'Y', 'Execute', NULL), IF(event_priv = 'Y', 'Event', NULL), IF(grant_priv = 'Y', 'Grant', NULL))
-FROM mysql.db WHERE $spellings
-UNION ALL SELECT user, host, db, 'TABLE', table_name, '', table_priv FROM mysql.tables_priv WHERE $filter
-UNION ALL SELECT user, host, db, 'COLUMN', table_name, column_name, column_priv FROM mysql.columns_priv WHERE $filter
-UNION ALL SELECT user, host, db, routine_type, routine_name, '', proc_priv FROM mysql.procs_priv WHERE $filter`
+SELECT user, host, db, IF(@@partial_revokes, 'LITERAL', 'PATTERN'), db, '', CONCAT(
+	select_priv, insert_priv, update_priv, delete_priv, create_priv, drop_priv, references_priv, index_priv, alter_priv,
+	create_view_priv, show_view_priv, trigger_priv, create_tmp_table_priv, lock_tables_priv, create_routine_priv,
+	alter_routine_priv, execute_priv, event_priv, grant_priv)
+FROM mysql.db WHERE %[1]s
+UNION ALL SELECT user, host, db, 'TABLE', table_name, '', table_priv FROM mysql.tables_priv WHERE %[2]s
+UNION ALL SELECT user, host, db, 'COLUMN', table_name, column_name, column_priv FROM mysql.columns_priv WHERE %[2]s
+UNION ALL SELECT user, host, db, routine_type, routine_name, '', proc_priv FROM mysql.procs_priv WHERE %[2]s`
 
 var (
-	allHoldings  = strings.NewReplacer("$spellings", "TRUE", "$filter", "TRUE").Replace(holdingsQuery)
-	someHoldings = strings.NewReplacer("$spellings", "db IN (?, ?) AND user = ? AND host = ?", "$filter", "db = ? AND user = ? AND host = ?").Replace(holdingsQuery)
-	allHolders   = strings.NewReplacer("$spellings", "db IN (?, ?)", "$filter", "db = ?").Replace(holdingsQuery)
-
 	escapeWildcards   = strings.NewReplacer("_", `\_`, "%", `\%`).Replace
 	unescapeWildcards = strings.NewReplacer(`\_`, "_", `\%`, "%").Replace
 )
@@ -45,12 +39,12 @@ func spelling(database string, partialRevokes bool) string {
 }
 
 func (s *Service) allRights(ctx context.Context) ([]*pb.Rights, error) {
-	return s.readRights(ctx, allHoldings)
+	return s.readRights(ctx, fmt.Sprintf(holdingsQuery, "TRUE", "TRUE"))
 }
 
 func (s *Service) rights(ctx context.Context, account *pb.AccountName, database string) (*pb.Rights, error) {
-	perTable := slices.Repeat([]any{database, account.GetUser(), account.GetHost()}, 1+strings.Count(holdingsQuery, "$filter"))
-	found, err := s.readRights(ctx, someHoldings, append([]any{escapeWildcards(database)}, perTable...)...)
+	ofAccount := "user = " + quote.String(account.GetUser()) + " AND host = " + quote.String(account.GetHost())
+	found, err := s.readRights(ctx, holdingsOn(database, ofAccount))
 	if err != nil || len(found) == 0 {
 		return &pb.Rights{Account: account, Database: database}, err
 	}
@@ -59,17 +53,27 @@ func (s *Service) rights(ctx context.Context, account *pb.AccountName, database 
 
 // holdersOf returns the privileges of every account on one database.
 func (s *Service) holdersOf(ctx context.Context, database string) ([]*pb.Rights, error) {
-	perTable := slices.Repeat([]any{database}, 1+strings.Count(holdingsQuery, "$filter"))
-	return s.readRights(ctx, allHolders, append([]any{escapeWildcards(database)}, perTable...)...)
+	return s.readRights(ctx, holdingsOn(database, "TRUE"))
 }
 
-func (s *Service) readRights(ctx context.Context, query string, args ...any) ([]*pb.Rights, error) {
+// holdingsOn narrows holdingsQuery. It names a second spelling only if there is one, since MySQL plans a range scan for that.
+func holdingsOn(database, accounts string) string {
+	spellings := slices.Compact([]string{quote.String(database), quote.String(escapeWildcards(database))})
+	return fmt.Sprintf(holdingsQuery, accounts+" AND db IN ("+strings.Join(spellings, ", ")+")", accounts+" AND db = "+spellings[0])
+}
+
+func (s *Service) readRights(ctx context.Context, query string) ([]*pb.Rights, error) {
 	var found []*pb.Rights
 	byKey := map[[3]string]*pb.Rights{}
 	var user, host, db, kind, object, column, privileges string
-	err := s.db.Each(ctx, query, args, []any{&user, &host, &db, &kind, &object, &column, &privileges}, func() {
+	err := s.db.Each(ctx, query, nil, []any{&user, &host, &db, &kind, &object, &column, &privileges}, func() {
 		database := unescapeWildcards(db)
-		holding := &pb.Holding{Level: levelOf(kind, db, database), Object: object, Column: column, Privileges: parseStored(privileges).List()}
+		holding := &pb.Holding{Level: levelOf(kind, db, database), Object: object, Column: column}
+		if holding.Level > pb.Level_LEVEL_MISSPELT_DATABASE {
+			holding.Privileges = parseStored(privileges).List()
+		} else {
+			holding.Privileges = parseFlags(privileges)
+		}
 		otherDatabase := db != database && (db != escapeWildcards(database) || holding.Level > pb.Level_LEVEL_MISSPELT_DATABASE)
 		if len(holding.Privileges) == 0 || otherDatabase {
 			return
@@ -108,4 +112,14 @@ func parseStored(list string) privilege.Set {
 		set |= privilege.Parse(name)
 	}
 	return set
+}
+
+// parseFlags reads one Y or N for each privilege.
+func parseFlags(flags string) (held []pb.Privilege) {
+	for i, flag := range flags {
+		if flag == 'Y' {
+			held = append(held, pb.Privilege_PRIVILEGE_SELECT+pb.Privilege(i))
+		}
+	}
+	return held
 }
