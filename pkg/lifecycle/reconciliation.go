@@ -144,19 +144,35 @@ func (r *Reconciliation[T]) persistMetadata(ctx context.Context) error {
 	if err := r.syncRecord(); err != nil || !r.metadataChanged() {
 		return err
 	}
-	next := clone(r.stored)
-	next.SetFinalizers(slices.Clone(r.Object.GetFinalizers()))
-	next.SetAnnotations(maps.Clone(r.Object.GetAnnotations()))
-	next.SetLabels(maps.Clone(r.Object.GetLabels()))
-	sent := clone(next)
-	patch := client.MergeFromWithOptions(r.stored, client.MergeFromWithOptimisticLock{})
-	if err := r.env.Client.Patch(ctx, sent, patch); err != nil {
+	before, err := r.metadataOf(r.stored)
+	if err != nil {
+		return err
+	}
+	sent := before.DeepCopy()
+	copyMetadata(r.Object, sent)
+	if err := r.env.Client.Patch(ctx, sent, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 		return staleIfChanged(fmt.Errorf("write metadata: %w", err))
 	}
-	next.SetResourceVersion(sent.GetResourceVersion())
-	r.setVersion(sent.GetResourceVersion())
-	r.stored = next
+	r.setVersion(sent.ResourceVersion)
+	r.stored.SetResourceVersion(sent.ResourceVersion)
+	copyMetadata(r.Object, r.stored)
 	return nil
+}
+
+// metadataOf returns obj for a request that the API server answers without spec and status.
+func (r *Reconciliation[T]) metadataOf(obj T) (*metav1.PartialObjectMetadata, error) {
+	kind, err := apiutil.GVKForObject(obj, r.env.Client.Scheme())
+	partial := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), ResourceVersion: obj.GetResourceVersion()}}
+	partial.SetGroupVersionKind(kind)
+	copyMetadata(obj, partial)
+	return partial, err
+}
+
+// copyMetadata copies the part that a reconcile may change.
+func copyMetadata(from, to metav1.Object) {
+	to.SetFinalizers(slices.Clone(from.GetFinalizers()))
+	to.SetAnnotations(maps.Clone(from.GetAnnotations()))
+	to.SetLabels(maps.Clone(from.GetLabels()))
 }
 
 // setVersion notes the resource version that a write returned.
@@ -170,14 +186,12 @@ func (r *Reconciliation[T]) setVersion(version string) {
 // Confirm returns ErrStale unless the API server holds the version that this reconcile sees. It is Commit for an
 // effect that needs no stored intent, and never writes.
 func (r *Reconciliation[T]) Confirm(ctx context.Context) error {
-	kind, err := apiutil.GVKForObject(r.Object, r.env.Client.Scheme())
+	live, err := r.metadataOf(r.Object)
 	if err != nil {
 		return err
 	}
-	live := &metav1.PartialObjectMetadata{}
-	live.SetGroupVersionKind(kind)
 	if err := r.env.Live.Get(ctx, client.ObjectKeyFromObject(r.Object), live); err != nil {
-		return staleIfChanged(fmt.Errorf("read %s %s: %w", kind.Kind, r.Object.GetName(), err))
+		return staleIfChanged(fmt.Errorf("read %s %s: %w", kindOf(r.Object), r.Object.GetName(), err))
 	}
 	if live.UID != r.Object.GetUID() || live.ResourceVersion != r.Object.GetResourceVersion() {
 		return ErrStale
