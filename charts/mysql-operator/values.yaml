@@ -12,7 +12,7 @@ fullnameOverride: ""
 replicas: 1
 # Serve only these namespaces, with namespaced roles. Empty serves all.
 watchNamespaces: []
-maxConcurrentReconciles: 8
+maxConcurrentReconciles: 32
 # debug, info or error.
 logLevel: info
 

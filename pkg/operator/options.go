@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -105,4 +106,10 @@ func (d Definition) LeaseName(namespaces []string) string {
 func PodNamespace() string {
 	namespace, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace") // Only a pod has it.
 	return strings.TrimSpace(string(namespace))
+}
+
+// SetDefaultWorkers gives --max-concurrent-reconciles an operator's own default. Call it from Definition.Flags.
+func (o *Options) SetDefaultWorkers(flags *flag.FlagSet, workers int) {
+	o.MaxConcurrentReconciles = workers
+	flags.Lookup("max-concurrent-reconciles").DefValue = strconv.Itoa(workers)
 }

@@ -299,3 +299,39 @@ func TestOneMoreGrantDoesNotWakeTheOthers(t *testing.T) {
 	s.WaitEvent(grants[0], lifecycle.ReasonDriftRepaired)
 	assert.Len(t, s.content().Rights, others)
 }
+
+func TestBlockedGrantsLeaveTheAgentAConnection(t *testing.T) {
+	s := serving(t, quiet())
+	s.ready(newUser("app"))
+	var databases, grants []lifecycle.Object
+	for i := range 12 {
+		grant := newGrant(fmt.Sprint("d", i))
+		grant.Spec.Database = grant.Name
+		databases, grants = append(databases, newDatabase(grant.Name)), append(grants, grant)
+	}
+	s.ready(databases...)
+	blocker, err := s.server().OpenAdmin(t.Context())
+	require.NoError(t, err)
+	defer blocker.Close()
+	_, err = blocker.Run(t.Context(), "FLUSH TABLES WITH READ LOCK")
+	require.NoError(t, err)
+	for _, grant := range grants {
+		s.Create(grant)
+	}
+	var most int
+	s.Eventually(func() error {
+		most = max(most, len(s.admin("SELECT id FROM information_schema.processlist WHERE info LIKE 'GRANT %'")))
+		if !slices.ContainsFunc(grants, func(grant lifecycle.Object) bool {
+			return s.TryGet(grant) == nil && lifecycle.ReadyCondition(grant).Reason == v1alpha1.ReasonAgentFailed
+		}) {
+			return errors.New("no Grant says that it is held up")
+		}
+		return nil
+	})
+	assert.Positive(t, most)
+	assert.Less(t, most, 5, "an agent has five connections")
+
+	_, err = blocker.Run(t.Context(), "UNLOCK TABLES")
+	require.NoError(t, err)
+	s.WaitReady(grants...)
+}

@@ -55,6 +55,10 @@ const (
 	// A renewed certificate must have time to reach the pod, which can take the kubelet over a minute.
 	shortestCertificateLifetime = 30 * time.Minute
 	longestCertificateLifetime  = 10 * 365 * 24 * time.Hour
+	// A reconcile mostly waits for the API server, which does more per second when more writes are under way.
+	defaultWorkers = 32
+	// maxAgentCalls leaves one of an agent's connections to MySQL for its health check.
+	maxAgentCalls = 4
 )
 
 type settings struct {
@@ -78,7 +82,8 @@ func Definition() operator.Definition {
 	}
 }
 
-func (s *settings) bind(flags *flag.FlagSet, _ *operator.Options) {
+func (s *settings) bind(flags *flag.FlagSet, o *operator.Options) {
+	o.SetDefaultWorkers(flags, defaultWorkers)
 	tag := strings.NewReplacer("+", "-", "(", "", ")", "").Replace(version.String())
 	flags.StringVar(&s.Images.Agent, "agent-image", "localhost/quintet/mysql-agent:"+tag, "Image of the agent, for pods that are made or changed from now on.")
 	flags.StringVar(&s.Images.MySQL, "mysql-image", "docker.io/library/mysql:8.4.6", "MySQL image of a new Instance that names none.")
@@ -117,7 +122,7 @@ func cacheScope(operator.Options) map[client.Object]cache.ByObject {
 }
 
 func (s *settings) controllers(ctx context.Context, env operator.Env) ([]operator.Controller, error) {
-	shared, err := loop.NewShared(ctx, env, max(1, s.workers/2), s.driftInterval)
+	shared, err := loop.NewShared(ctx, env, min(max(1, s.workers/2), maxAgentCalls), s.driftInterval)
 	if err != nil {
 		return nil, err
 	}

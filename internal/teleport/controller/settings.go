@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -58,8 +57,7 @@ func (s *settings) bind(flags *flag.FlagSet, o *operator.Options) {
 	flags.StringVar(&o.MetricsAddress, "metrics-addr", o.MetricsAddress, "The legacy name of --metrics-bind-address.")
 	flags.BoolVar(&o.LeaderElect, "enable-leader-election", o.LeaderElect, "The legacy name of --leader-elect.")
 	flags.StringVar(&o.APIServer, "master", "", "The API server's URL, in place of the kubeconfig's.")
-	o.MaxConcurrentReconciles = defaultWorkers
-	flags.Lookup("max-concurrent-reconciles").DefValue = strconv.Itoa(defaultWorkers)
+	o.SetDefaultWorkers(flags, defaultWorkers)
 }
 
 func (s *settings) allowKinds(list string) error {
