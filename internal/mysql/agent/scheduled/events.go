@@ -96,7 +96,7 @@ func Resume(ctx context.Context, session sqlconn.Session, former Predecessor) (s
 		// One that came with a clone is enabled here.
 		wanted := e.enabled || e.replicated && h.wasEnabled(ctx, e)
 		repeats := wanted && e.once && h.mayHaveRun(ctx, e)
-		if wanted && !e.once {
+		if wanted && !e.once && start.IsZero() {
 			start = h.afterLastRun(ctx, time.Now())
 		}
 		switch {
