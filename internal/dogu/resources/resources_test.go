@@ -136,3 +136,12 @@ func TestPoliciesOpenEachDependencyToTheDogu(t *testing.T) {
 		"app-dependency-component-mail": "k8s.cloudogu.com/component.name=mail from dogu.name=app",
 	}, got)
 }
+
+func TestALoadBalancerBelongsToOneDogu(t *testing.T) {
+	for name, dogu := range map[string]string{"mail-exposed-25": "mail", "mail-exposed-api-exposed-25": "mail-exposed-api", "mail": ""} {
+		service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		assert.Empty(t, DoguOfLoadBalancer(service), name)
+		service.Spec.Type = corev1.ServiceTypeLoadBalancer
+		assert.Equal(t, dogu, DoguOfLoadBalancer(service), name)
+	}
+}
