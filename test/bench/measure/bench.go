@@ -18,7 +18,7 @@ import (
 	"github.com/quintet-ops/quintet/test/metrics"
 )
 
-// Workers is the operators' default concurrency, which the floors use too.
+// Workers is the concurrency of the floors.
 const Workers = 8
 
 // Bench is a user beside an operator's real binary.
@@ -150,8 +150,13 @@ func Sizes(b *testing.B, run func(b *testing.B, count int)) {
 
 // InParallel calls do for each item, Workers at a time.
 func InParallel[T any](u *operatortest.User, items []T, do func(T) error) {
+	WithWorkers(u, Workers, items, do)
+}
+
+// WithWorkers is InParallel with another concurrency.
+func WithWorkers[T any](u *operatortest.User, workers int, items []T, do func(T) error) {
 	var group errgroup.Group
-	group.SetLimit(Workers)
+	group.SetLimit(workers)
 	for _, item := range items {
 		group.Go(func() error { return do(item) })
 	}

@@ -2,7 +2,6 @@
 package mysql_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -82,13 +81,19 @@ func BenchmarkGrantWake(b *testing.B) {
 	b.ReportMetric(times[len(times)-1].Seconds()*1000, "worst-ms")
 }
 
+// operatorWorkers is the default of --max-concurrent-reconciles.
+const operatorWorkers = 32
+
 // BenchmarkBacklog starts the operator on Grants whose Users and Databases are ready.
 func BenchmarkBacklog(b *testing.B) {
 	measure.Sizes(b, func(b *testing.B, count int) {
 		s := newBench(b)
 		grants := s.prepare(count)
-		floor := s.floor(b, grants)
-		s.ReportBacklog(count, s.converge(grants), floor)
+		wideFloor, floor := s.floor(b, grants, operatorWorkers), s.floor(b, grants, measure.Workers)
+		elapsed := s.converge(grants)
+		s.ReportBacklog(count, elapsed, floor)
+		b.ReportMetric(wideFloor.Seconds(), "wide-floor-s")
+		b.ReportMetric(elapsed.Seconds()/wideFloor.Seconds(), "x-wide-floor")
 		_, peak, err := operatortest.Memory(s.server.PID(resources.AgentContainer))
 		s.Must(err)
 		b.ReportMetric(peak, "agent-MiB")
@@ -140,7 +145,7 @@ func (s *bench) prepare(count int) (grants []*v1alpha1.Grant) {
 }
 
 // floor sends the two API writes and the statement of each Grant from a bare client, in a namespace of its own.
-func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
+func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant, workers int) time.Duration {
 	u := suite.User(b)
 	var grants []*v1alpha1.Grant
 	for _, grant := range like {
@@ -154,24 +159,17 @@ func (s *bench) floor(b *testing.B, like []*v1alpha1.Grant) time.Duration {
 		_, err := session.ExecContext(b.Context(), statement)
 		return err
 	}
-	const metadataPatch = `{"metadata":{"finalizers":["quintet.dev/mysql"],"annotations":{"quintet.dev/applied":%q,"quintet.dev/applied-for":%q}}}`
-	operator := client.WithFieldOwner(s.Account.Client, "mysql-operator")
+	const metadataPatch = `{"metadata":{"finalizers":["quintet.dev/mysql"],"annotations":{"quintet.dev/applied":"{}"}}}`
+	operator := s.Account.Client
 	elapsed := untilReady(u, len(grants), func() {
-		measure.InParallel(u, grants, func(grant *v1alpha1.Grant) error {
-			user, database := grant.Spec.User, grant.Spec.Database
-			applied := v1alpha1.Applied{Instance: "db", Username: user, Host: "%", Schema: database, User: user, Database: database}
-			record, err := json.Marshal(applied)
-			if err != nil {
+		measure.WithWorkers(u, workers, grants, func(grant *v1alpha1.Grant) error {
+			if err := operator.Patch(b.Context(), grant, client.RawPatch(types.MergePatchType, []byte(metadataPatch))); err != nil {
 				return err
 			}
-			patch := fmt.Appendf(nil, metadataPatch, record, grant.Name)
-			if err := operator.Patch(b.Context(), grant, client.RawPatch(types.MergePatchType, patch)); err != nil {
+			if err := run(fmt.Sprintf("GRANT ALL ON %s.* TO %s", grant.Spec.Database, grant.Spec.User)); err != nil {
 				return err
 			}
-			if err := run(fmt.Sprintf("GRANT ALL ON %s.* TO %s", database, user)); err != nil {
-				return err
-			}
-			grant.Status.Applied, grant.Status.Status = applied, readyStatus(fmt.Sprintf("Grant readWrite on %s for %s successful", user, database))
+			grant.Status.Status = readyStatus()
 			return operator.Status().Update(b.Context(), grant)
 		})
 	})
@@ -194,8 +192,8 @@ func (s *bench) rootSessions() chan *mysqltest.Session {
 	return sessions
 }
 
-func readyStatus(message string) v1alpha1.Status {
-	status := v1alpha1.Status{ObservedGeneration: 1, Ready: "True", Reason: v1alpha1.ReasonSucceeded, Message: message}
+func readyStatus() v1alpha1.Status {
+	status := v1alpha1.Status{ObservedGeneration: 1, Ready: "True", Reason: v1alpha1.ReasonSucceeded, Message: "Grant successful"}
 	for _, name := range []string{lifecycle.ConditionReady, v1alpha1.ConditionAvailable} {
 		status.Conditions = append(status.Conditions, metav1.Condition{
 			Type: name, Status: metav1.ConditionTrue, Reason: status.Reason, Message: status.Message, ObservedGeneration: 1, LastTransitionTime: metav1.Now(),
