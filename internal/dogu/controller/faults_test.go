@@ -25,7 +25,6 @@ var (
 
 // sharedRegistries gives every run the same image references.
 func sharedRegistries(t *testing.T) *dogutest.Registries {
-	t.Parallel()
 	registries := dogutest.StartRegistries()
 	t.Cleanup(registries.Close)
 	for _, d := range []dogutest.Dogu{db1, db2, wiki1, blog1, postgres1, tracker1, tracker2} {
@@ -170,6 +169,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestFaultsInTransitions(t *testing.T) {
+	t.Parallel()
 	registries := sharedRegistries(t)
 	type (
 		field = faults.Field[*v2.Dogu]

@@ -15,6 +15,7 @@ import (
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
 	"github.com/quintet-ops/quintet/test/harness/opnitest"
 	"github.com/quintet-ops/quintet/test/harness/opnitest/standin"
+	"github.com/quintet-ops/quintet/test/harness/operatortest"
 )
 
 // send acts on OpenSearch behind the operator's back.
@@ -63,8 +64,8 @@ func TestOpenSearchIsNeverUsedUnverified(t *testing.T) {
 	assert.Len(t, s.search.Contents().Indices, 4)
 }
 
-// It takes the CRDs from the shared control plane, so it does not run in parallel.
 func TestSlowOtherOperatorsCRDsMayBeAbsentOrLate(t *testing.T) {
+	operatortest.Exclusive(t)
 	s := siteOf(suite.User(t))
 	opnitest.PlayNode(s.User)
 	crds, err := os.ReadFile(opnitest.CRDs())

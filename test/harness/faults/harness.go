@@ -70,6 +70,7 @@ func (t trial) name() string {
 //
 // Pass all of a package's scenarios in one call, from a test that is not parallel: some points delete the CRDs.
 func (h Harness) Test(t *testing.T, scenarios ...Scenario) {
+	operatortest.Exclusive(t)
 	operatortest.SkipIfShort(t)
 	every := os.Getenv("QUINTET_SCENARIOS") == "all" || os.Getenv("QUINTET_FAULTS") == "all"
 	chosen := seeded(t).IntN(len(scenarios))

@@ -62,6 +62,7 @@ func TestFaultsLeaveASoundControllerUnharmed(t *testing.T) {
 }
 
 func TestPlantedBugsAreCaught(t *testing.T) {
+	operatortest.Exclusive(t)
 	operatortest.SkipIfShort(t)
 	trialNamed := func(t *testing.T, h Harness, planted bug, name string) trial {
 		underManager, trials, err := h.trials(t.Context(), life(planted))

@@ -75,6 +75,12 @@ func (s *Suite) User(t TB) *User {
 	return s.ControlPlane(t).NewUser(t, "")
 }
 
+// Exclusive is for a test that disturbs the whole control plane, as by deleting a CRD. It panics if the test is
+// parallel or becomes so later.
+func Exclusive(t *testing.T) {
+	t.Setenv("QUINTET_EXCLUSIVE", t.Name()) // The testing package refuses this together with t.Parallel.
+}
+
 func (s *Suite) start(ctx context.Context, threads int) (err error) {
 	definition := s.Operator()
 	if s.plane, err = startControlPlane(ctx, threads, []operator.Definition{definition}, s.CRDPaths); err != nil {
