@@ -144,10 +144,12 @@ func (r *Reconciliation[T]) persistMetadata(ctx context.Context) error {
 	if err := r.syncRecord(); err != nil || !r.metadataChanged() {
 		return err
 	}
-	before, err := r.metadataOf(r.stored)
+	before, err := r.emptyMetadata()
 	if err != nil {
 		return err
 	}
+	before.ObjectMeta = metav1.ObjectMeta{Namespace: r.stored.GetNamespace(), Name: r.stored.GetName(), ResourceVersion: r.stored.GetResourceVersion()}
+	copyMetadata(r.stored, before)
 	sent := before.DeepCopy()
 	copyMetadata(r.Object, sent)
 	if err := r.env.Client.Patch(ctx, sent, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
@@ -159,12 +161,11 @@ func (r *Reconciliation[T]) persistMetadata(ctx context.Context) error {
 	return nil
 }
 
-// metadataOf returns obj for a request that the API server answers without spec and status.
-func (r *Reconciliation[T]) metadataOf(obj T) (*metav1.PartialObjectMetadata, error) {
-	kind, err := apiutil.GVKForObject(obj, r.env.Client.Scheme())
-	partial := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), ResourceVersion: obj.GetResourceVersion()}}
+// emptyMetadata returns an object of this kind for a request that the API server answers without spec and status.
+func (r *Reconciliation[T]) emptyMetadata() (*metav1.PartialObjectMetadata, error) {
+	kind, err := apiutil.GVKForObject(r.Object, r.env.Client.Scheme())
+	partial := &metav1.PartialObjectMetadata{}
 	partial.SetGroupVersionKind(kind)
-	copyMetadata(obj, partial)
 	return partial, err
 }
 
@@ -186,7 +187,7 @@ func (r *Reconciliation[T]) setVersion(version string) {
 // Confirm returns ErrStale unless the API server holds the version that this reconcile sees. It is Commit for an
 // effect that needs no stored intent, and never writes.
 func (r *Reconciliation[T]) Confirm(ctx context.Context) error {
-	live, err := r.metadataOf(r.Object)
+	live, err := r.emptyMetadata()
 	if err != nil {
 		return err
 	}

@@ -69,12 +69,13 @@ func (s *Service) readRights(ctx context.Context, query string) ([]*pb.Rights, e
 	err := s.db.Each(ctx, query, nil, []any{&user, &host, &db, &kind, &object, &column, &privileges}, func() {
 		database := unescapeWildcards(db)
 		holding := &pb.Holding{Level: levelOf(kind, db, database), Object: object, Column: column}
-		if holding.Level > pb.Level_LEVEL_MISSPELT_DATABASE {
+		onObject := holding.Level > pb.Level_LEVEL_MISSPELT_DATABASE
+		if onObject {
 			holding.Privileges = parseStored(privileges).List()
 		} else {
 			holding.Privileges = parseFlags(privileges)
 		}
-		otherDatabase := db != database && (db != escapeWildcards(database) || holding.Level > pb.Level_LEVEL_MISSPELT_DATABASE)
+		otherDatabase := db != database && (db != escapeWildcards(database) || onObject)
 		if len(holding.Privileges) == 0 || otherDatabase {
 			return
 		}
