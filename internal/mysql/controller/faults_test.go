@@ -131,6 +131,7 @@ func instanceLife(r *faults.Run) {
 	r.Step("create", func() { r.Create(first) }, s.instanceIsReady, s.hasDatabases("kept"))
 	r.Barrier()
 	r.Step("delete", func() { r.Delete(first) }, s.hasDatabases("kept"))
+	r.Barrier()
 	r.Step("recreate", func() { r.Create(newInstance()) }, s.instanceIsReady, s.hasDatabases("kept"))
 }
 
