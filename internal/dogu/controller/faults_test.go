@@ -115,6 +115,9 @@ func TestFaults(t *testing.T) {
 	harness.Test(t,
 		faults.Scenario{Name: "chain", Play: func(r *faults.Run) {
 			e := underFaults(r, registries)
+			if r.Under(faults.Crash) {
+				r.AtLeastOnce(`Secret/wiki-script-output`) // A removal whose end was not recorded runs again, and finds no account.
+			}
 			db, wiki, blog := db1.Resource(), wiki1.Resource(), blog1.Resource()
 			r.Step("install", func() { r.Create(blog, wiki, db) }, e.ready(db, wiki, blog), equal("accounts", e.node.Accounts, "db/wiki"))
 			r.Barrier() // The shared health ConfigMap stays, and only an installation makes it.
