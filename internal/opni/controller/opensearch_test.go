@@ -13,9 +13,9 @@ import (
 	aiv1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/ai/v1beta1"
 	corev1beta1 "github.com/quintet-ops/quintet/pkg/apis/opni/core/v1beta1"
 	"github.com/quintet-ops/quintet/pkg/lifecycle"
+	"github.com/quintet-ops/quintet/test/harness/operatortest"
 	"github.com/quintet-ops/quintet/test/harness/opnitest"
 	"github.com/quintet-ops/quintet/test/harness/opnitest/standin"
-	"github.com/quintet-ops/quintet/test/harness/operatortest"
 )
 
 // send acts on OpenSearch behind the operator's back.
